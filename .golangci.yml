@@ -42,7 +42,7 @@ linters:
             - {pkg: github.com/qualimaster/qualimaster/plugins, desc: the engine imports only itself}
         layers-meet-in-cmd:
           list-mode: lax
-          files: ["**/layers/**", "!**/layers/adaptation/**", "!**/layers/data/**", "!**/layers/execution/**", "!$test"]
+          files: ["**/layers/**", "!**/layers/adaptation/**", "!**/layers/cluster/clustertest/**", "!**/layers/data/**", "!**/layers/execution/**", "!$test"]
           allow: [github.com/qualimaster/qualimaster/engine]
           deny: &anything-else
             - {pkg: github.com/qualimaster/qualimaster/, desc: "layers meet on the bus and in the SDK's interfaces; cmd wires them"}
@@ -92,8 +92,11 @@ linters:
           deny:
             - {pkg: github.com/qualimaster/qualimaster/layers, desc: only cmd imports layers}
         nats:
-          files: ["!**/layers/bus/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!$test"]
-          deny: [{pkg: github.com/nats-io, desc: only the bus and the data layer speak NATS}]
+          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!$test"]
+          deny: [{pkg: github.com/nats-io, desc: "only the bus, the cluster and the data layer speak NATS"}]
+        zookeeper:
+          files: ["!**/layers/cluster/keeper/**"]
+          deny: [{pkg: github.com/go-zookeeper, desc: only layers/cluster/keeper speaks to ZooKeeper}]
         kafka:
           files: ["!**/layers/data/kafka/**", "!$test"]
           deny: [{pkg: github.com/twmb/franz-go, desc: only layers/data/kafka speaks Kafka}]
