@@ -143,9 +143,9 @@ func (s *step) expireDisables() {
 
 func (s *step) pin(order command.Order) {
 	switch c := order.Command; {
-	case c.Op == command.Start || c.Op == command.Migrate || c.Op == command.Release || c.Op.ChangesResources():
+	case c.Op == command.Start || c.Op == command.Release || c.Op.ChangesResources():
 	case c.Op == command.Monitor && c.Name == command.Default, c.Op == command.Trace && c.Name == command.Off,
-		c.Op == command.Replay && c.Value != command.Pause:
+		c.Op == command.Replay && c.Value != command.Pause, c.Op == command.Migrate && c.Name == "":
 		s.unpin(c)
 	default:
 		s.pins[aspectOf(c)] = Pin{Command: c, By: order.By, Reason: order.Reason, Since: s.now}

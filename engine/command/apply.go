@@ -56,7 +56,7 @@ func (t Target) Apply(c Command) (undo Command, changed bool, err error) {
 	case Shed:
 		changed, err = t.applyShed(c)
 	case Migrate:
-		changed, err = t.applyMigrate()
+		changed, err = t.applyMigrate(c.Name)
 	case Monitor:
 		changed, err = applyMonitor(n, c.Name)
 	case Trace:
@@ -81,6 +81,8 @@ func Present(c Command, n *observe.Node) Command {
 		c.Value = n.Parameters[c.Name].Text
 	case Shed:
 		c.Name, c.Value = cmp.Or(n.Shedding.Shedder, Off), n.Shedding.Argument
+	case Migrate:
+		c.Name = n.MigrateTo
 	case Monitor:
 		if c.Name = Default; n.Monitoring > 0 {
 			c.Name = n.Monitoring.String()
@@ -190,11 +192,17 @@ func (t Target) applyShed(c Command) (bool, error) {
 	return true, nil
 }
 
-func (t Target) applyMigrate() (bool, error) {
+func (t Target) applyMigrate(machine string) (bool, error) {
 	if kind := t.Node.Kind; kind != observe.Family && kind != observe.Window {
 		return false, fmt.Errorf("a %s has no partitions to move; families and windows have", kind)
 	}
+	if machine != "" {
+		if err := checkDestination(t.Snapshot, t.Node, machine); err != nil {
+			return false, err
+		}
+	}
 	t.Node.Migrations++
+	t.Node.MigrateTo = machine
 	return true, nil
 }
 

@@ -28,9 +28,11 @@ const (
 	Trace   Op = "trace"
 	Replay  Op = "replay"
 
-	Slots    Op = "slots"
-	Withdraw Op = "withdraw"
-	Restore  Op = "restore"
+	Slots     Op = "slots"
+	Withdraw  Op = "withdraw"
+	Restore   Op = "restore"
+	Drain     Op = "drain"
+	Provision Op = "provision"
 
 	Enable   Op = "enable"
 	Disable  Op = "disable"
@@ -79,13 +81,15 @@ var Syntaxes = []Syntax{
 	{Scale, []string{"NODE", "N"}, "Run a node as N tasks"},
 	{Set, []string{"NODE", "NAME=VALUE"}, "Change a parameter of a node"},
 	{Shed, []string{"NODE", "SHEDDER|off", "[ARGUMENT...]"}, "Drop records at a node: nth 10, random 0.3, fair 0.3, or semantic EXPRESSION"},
-	{Migrate, []string{"NODE"}, "Move a node's partitions, with their state, to new tasks"},
+	{Migrate, []string{"NODE", "[MACHINE]"}, "Move a node's partitions, with their state, to new tasks: on that machine, or spread over all"},
 	{Monitor, []string{"NODE", "INTERVAL|default"}, "Sample a node, and evaluate the policy, at this interval"},
 	{Trace, []string{"NODE", "on|off"}, "Log each call of a node's algorithm, source or sink"},
 	{Replay, []string{"NODE", "TICKET", "[ARGUMENT...]"}, "Replay what a store sink holds, or pause, resume or cancel that"},
 	{Slots, []string{"N|default"}, "Give the host another budget of slots, or the model's again"},
 	{Withdraw, []string{"MACHINE"}, "Take a machine's slots out of the budget; the host's own is called local"},
 	{Restore, []string{"MACHINE"}, "Put the slots of a withdrawn machine back"},
+	{Drain, []string{"MACHINE"}, "Move all work off a worker of a cluster, which then leaves"},
+	{Provision, nil, "Have the provisioner start one more worker"},
 	{Enable, []string{"tactic|strategy", "NAME"}, "Let the policy choose a tactic or strategy again"},
 	{Disable, []string{"tactic|strategy", "NAME"}, "Keep the policy from choosing a tactic or strategy"},
 	{Freeze, nil, "Keep the policy from changing anything; data flows on, and commands still work"},
@@ -143,7 +147,7 @@ func (s Syntax) parse(args []string) (Command, error) {
 			c.Subject = arg
 		case "tactic|strategy":
 			c.Subject, ok = arg, arg == "tactic" || arg == "strategy"
-		case "NAME", "TICKET", "MACHINE", "ALGORITHM", "[REVISION]", "DIR|off", "SHEDDER|off", "INTERVAL|default":
+		case "NAME", "TICKET", "MACHINE", "[MACHINE]", "ALGORITHM", "[REVISION]", "DIR|off", "SHEDDER|off", "INTERVAL|default":
 			c.Name = arg
 		case "N|default":
 			_, err := parseSlots(arg)

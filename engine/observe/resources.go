@@ -20,13 +20,35 @@ type Resources struct {
 	// Reserve is the share of the budget that admission leaves for later adaptation.
 	Reserve    float64    `json:"reserve,omitempty"`
 	Allocation Allocation `json:"allocation,omitempty"`
+	// Cluster is nil on one machine. It is never changed in place.
+	Cluster *Cluster `json:"cluster,omitempty"`
 }
 
-// Machine is one provider of slots. They count towards the budget while it is available.
+// Cluster says who leads a cluster, and what that host can do.
+type Cluster struct {
+	Leader   string   `json:"leader"`
+	Epoch    int64    `json:"epoch"`
+	Standbys []string `json:"standbys,omitempty"`
+	// Trouble is why the leader can change nothing now.
+	Trouble string `json:"trouble,omitempty"`
+	// MayProvision is how many more workers the provisioner may start.
+	MayProvision int `json:"may_provision,omitempty"`
+}
+
+// Machine is one provider of slots. They count towards the budget while it is Open.
 type Machine struct {
 	Name      string `json:"name"`
 	Slots     int    `json:"slots"`
 	Available bool   `json:"available"`
+	// Used counts its tasks. They may be more than its slots, after another machine has been lost.
+	Used   int    `json:"used,omitempty"`
+	Values Values `json:"observables,omitempty"` // cpu and memory
+	// Devices names the devices that it offers, and Homes the pipelines whose sources and sinks it runs.
+	Devices []string `json:"devices,omitempty"`
+	Homes   []string `json:"homes,omitempty"`
+	// Provisioned says that the provisioner started it, and Draining that its work is being moved away so that it can leave.
+	Provisioned bool `json:"provisioned,omitempty"`
+	Draining    bool `json:"draining,omitempty"`
 }
 
 // Device is a device of the model, as it was when last asked. One that does not answer has no engines.
@@ -64,6 +86,16 @@ const (
 func (s *Snapshot) Provide(slots int) {
 	s.Slots, s.Planned = slots, slots
 	s.Machines = []Machine{{Name: LocalMachine, Slots: slots, Available: true}}
+}
+
+// SetMachines gives the snapshot other machines, and the budget that they make.
+func (s *Snapshot) SetMachines(machines []Machine) {
+	s.Machines, s.Slots = machines, 0
+	for _, m := range machines {
+		if m.Open() {
+			s.Slots += m.Slots
+		}
+	}
 }
 
 // ReservedSlots returns the part of the budget that is kept from admission, rounded up.

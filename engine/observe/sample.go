@@ -46,6 +46,8 @@ type Meter struct {
 	Trouble string `json:"trouble,omitempty"`
 	PIDs    []int  `json:"pids,omitempty"`
 	Gauges  Values `json:"gauges,omitempty"` // observables that need no window
+	// Machines is as in Node.
+	Machines []string `json:"machines,omitempty"`
 	// KeyRates holds the records a second that a source has lately read of its busiest keys.
 	KeyRates Values `json:"key_rates,omitempty"`
 }

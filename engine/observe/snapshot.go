@@ -92,6 +92,10 @@ type Node struct {
 	Monitoring time.Duration `json:"monitoring_ns,omitempty"`
 	// Migrations counts the times that its partitions were moved to new tasks on request.
 	Migrations int `json:"migrations,omitempty"`
+	// MigrateTo is the machine that the last of those named, if it named one.
+	MigrateTo string `json:"migrate_to,omitempty"`
+	// Machines names the machine of each task; it is empty on one machine, and never changed in place.
+	Machines []string `json:"machines,omitempty"`
 	// Replays are those of a store sink, by ticket. The slice is never changed in place.
 	Replays []Replay `json:"replays,omitempty"`
 

@@ -79,6 +79,8 @@ type Member struct {
 	Pipeline bool `json:"pipeline,omitempty"`
 	// Inline runs a shipped member in the host instead of a subprocess.
 	Inline bool `json:"inline,omitempty"`
+	// Machine is where this task is to run. It is set only when a task is started.
+	Machine string `json:"machine,omitempty"`
 }
 
 // Device is hardware that bridges reach over TCP.

@@ -58,7 +58,7 @@ var commandRoles = map[string]string{
 	"monitor p/work 1s": staff, "trace p/work on": staff, "release p/work": staff, "replay p/work t": staff,
 	"shed p/work off": "manager", "enable tactic t": "manager", "disable tactic t": "manager", "freeze": "manager", "thaw": "manager",
 	"settings a=1": "manager", "weights a=1": "manager", "reload": "manager", "rollback": "manager",
-	"slots 4": nobody, "withdraw local": nobody, "restore local": nobody,
+	"slots 4": nobody, "withdraw local": nobody, "restore local": nobody, "drain local": nobody, "provision": nobody,
 	"shadow off": nobody, "set p/work path=x": nobody, "set p/work account=x": nobody,
 }
 

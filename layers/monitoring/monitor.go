@@ -103,7 +103,7 @@ func snapshotOf(now reading, history []reading) *observe.Snapshot {
 		p.Checkpoint, p.Trouble = run.Checkpoint, run.Trouble
 		for j, meter := range run.Meters {
 			n := &p.Nodes[j]
-			n.Counts, n.PIDs, n.Trouble = meter.Earlier.Plus(meter.Counts), meter.PIDs, meter.Trouble
+			n.Counts, n.PIDs, n.Machines, n.Trouble = meter.Earlier.Plus(meter.Counts), meter.PIDs, meter.Machines, meter.Trouble
 		}
 		if !p.State.AtRest() {
 			measure(p, spansOf(p.Name, now, history))

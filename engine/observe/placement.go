@@ -1,0 +1,92 @@
+package observe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/qualimaster/qualimaster/engine/fault"
+	"github.com/qualimaster/qualimaster/engine/spec"
+)
+
+// Machine returns the named machine, or an error that suggests another.
+func (r *Resources) Machine(name string) (Machine, error) {
+	names := make([]string, len(r.Machines))
+	for i, m := range r.Machines {
+		if m.Name == name {
+			return m, nil
+		}
+		names[i] = m.Name
+	}
+	return Machine{}, fmt.Errorf("no machine %q%s", name, fault.Suggest(name, names))
+}
+
+// Open reports whether the machine takes new tasks, and so whether its slots are part of the budget.
+func (m Machine) Open() bool { return m.Available && !m.Draining }
+
+// Member returns the algorithm that a family node runs.
+func (n *Node) Member() spec.Member {
+	if at := slices.IndexFunc(n.Algorithms, func(m spec.Member) bool { return m.Name == n.Algorithm }); at >= 0 {
+		return n.Algorithms[at]
+	}
+	return spec.Member{}
+}
+
+// Suits reports whether the machine offers the device that the node's algorithm needs, if it needs one.
+func (m Machine) Suits(n *Node) bool {
+	device := n.Member().Device.Name
+	return device == "" || slices.Contains(m.Devices, device)
+}
+
+// RoomFor returns the machine's slots that other nodes leave. It is below 0 if they overbook it.
+func (m Machine) RoomFor(n *Node) int { return m.Slots - max(0, m.Used-count(n.Machines, m.Name)) }
+
+// Place returns the machine of each of the node's n.Parallelism tasks. The first are those kept.
+// If none is kept, all go to n.MigrateTo while that can take them. Otherwise each goes to the open, suitable
+// machine with the lowest share of its slots used, even if that is full. If there is no such machine, the result is short.
+//
+// n.Machines must name the tasks that count towards Machine.Used now, which are taken to be gone unless they are kept.
+func (s *Snapshot) Place(n *Node, kept []string) []string {
+	placed := slices.Clone(kept[:min(len(kept), n.Parallelism)])
+	var candidates []Machine
+	for _, m := range s.Machines {
+		if !m.Open() || !m.Suits(n) || m.Slots == 0 {
+			continue
+		}
+		if len(kept) == 0 && m.Name == n.MigrateTo && m.RoomFor(n) >= n.Parallelism {
+			return slices.Repeat([]string{m.Name}, n.Parallelism)
+		}
+		m.Used = m.Slots - m.RoomFor(n) + count(placed, m.Name)
+		candidates = append(candidates, m)
+	}
+	for len(placed) < n.Parallelism && len(candidates) > 0 {
+		least := &candidates[0]
+		for i := range candidates {
+			if m := &candidates[i]; cmp.Or(cmp.Compare(m.Used*least.Slots, least.Used*m.Slots), cmp.Compare(m.Name, least.Name)) < 0 {
+				least = m
+			}
+		}
+		least.Used++
+		placed = append(placed, least.Name)
+	}
+	return placed
+}
+
+// Assign puts the node's tasks on these machines, in place of those that they were on.
+func (r *Resources) Assign(n *Node, machines []string) {
+	r.Machines = slices.Clone(r.Machines)
+	for i := range r.Machines {
+		m := &r.Machines[i]
+		m.Used = max(0, m.Used-count(n.Machines, m.Name)) + count(machines, m.Name)
+	}
+	n.Machines = machines
+}
+
+func count(machines []string, name string) (tasks int) {
+	for _, machine := range machines {
+		if machine == name {
+			tasks++
+		}
+	}
+	return tasks
+}
