@@ -42,7 +42,7 @@ linters:
             - {pkg: github.com/qualimaster/qualimaster/plugins, desc: the engine imports only itself}
         layers-meet-in-cmd:
           list-mode: lax
-          files: ["**/layers/**", "!**/layers/adaptation/**", "!**/layers/cluster/clustertest/**", "!**/layers/data/**", "!**/layers/execution/**", "!$test"]
+          files: ["**/layers/**", "!**/layers/adaptation/**", "!**/layers/cluster/**", "!**/layers/data/**", "!**/layers/execution/**", "!$test"]
           allow: [github.com/qualimaster/qualimaster/engine]
           deny: &anything-else
             - {pkg: github.com/qualimaster/qualimaster/, desc: "layers meet on the bus and in the SDK's interfaces; cmd wires them"}
@@ -52,6 +52,13 @@ linters:
           allow:
             - github.com/qualimaster/qualimaster/engine
             - github.com/qualimaster/qualimaster/layers/adaptation
+          deny: *anything-else
+        cluster:
+          list-mode: lax
+          files: ["**/layers/cluster/**", "!**/layers/cluster/clustertest/**", "!$test"]
+          allow:
+            - github.com/qualimaster/qualimaster/engine
+            - github.com/qualimaster/qualimaster/layers/cluster
           deny: *anything-else
         data:
           list-mode: lax

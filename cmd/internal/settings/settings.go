@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,9 +36,10 @@ type Settings struct {
 	// The NATS servers, if any, of the stores and for results, and how to use them.
 	StoreURL, ResultsURL            string
 	NATSAccount, NATSCA, NATSPrefix string
+	Cluster
 }
 
-var declared = spec.Params{
+var declared = append(spec.Params{
 	{Name: "listen", Type: spec.StringParam, Default: "127.0.0.1:0", Doc: "`address` of the API, on loopback unless it has TLS; port 0 picks a free one"},
 	{Name: "tls_cert", Type: spec.PathParam, Doc: "PEM `file` of the API's certificate chain"},
 	{Name: "tls_key", Type: spec.PathParam, Doc: "PEM `file` of that certificate's key"},
@@ -53,7 +55,7 @@ var declared = spec.Params{
 	{Name: "nats_ca", Type: spec.PathParam, Doc: "PEM `file` of the authorities that vouch for them"},
 	{Name: "nats_prefix", Type: spec.StringParam, Default: "qm", Doc: "`word` that begins the names of the project's streams and subjects"},
 	{Name: "log_level", Type: spec.StringParam, Default: "info", OneOf: []string{"debug", "info", "warn", "error"}, Doc: "least `level` to log: debug, info, warn or error"},
-}
+}, declaredForCluster...)
 
 var oneWord = regexp.MustCompile(`^[\w-]{1,32}$`)
 
@@ -92,6 +94,9 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 			return Settings{}, err
 		}
 		text, origin := v.GetString(p.Name), file
+		if _, isList := v.Get(p.Name).([]any); isList {
+			text = strings.Join(v.GetStringSlice(p.Name), ",")
+		}
 		switch {
 		case flag.Changed:
 			origin = "--" + flag.Name
@@ -99,6 +104,9 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 			origin = envName(p.Name)
 		case p.Type == spec.PathParam && text != "" && !filepath.IsAbs(text):
 			text = filepath.Join(dir, text)
+		}
+		if text == "" && p.Default == "" {
+			continue
 		}
 		value, err := p.Parse(text)
 		if err != nil {
@@ -115,7 +123,7 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 		StoreURL: values["store_url"].Text, ResultsURL: values["results_url"].Text,
 		NATSAccount: values["nats_account"].Text, NATSCA: values["nats_ca"].Text, NATSPrefix: values["nats_prefix"].Text,
 	}
-	for _, name := range []string{"store_url", "results_url"} {
+	for _, name := range []string{"store_url", "results_url", "nats_url"} {
 		if strings.Contains(values[name].Text, "@") {
 			return Settings{}, fmt.Errorf("%s holds credentials; keep them with qmctl account set, and name that account in nats_account", name)
 		}
@@ -123,5 +131,10 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 	if !oneWord.MatchString(s.NATSPrefix) {
 		return Settings{}, fmt.Errorf("nats_prefix: %q is not one word; use up to 32 of a-z, A-Z, 0-9, _ and -", s.NATSPrefix)
 	}
+	var err error
+	if s.Cluster, err = readCluster(values); err != nil {
+		return Settings{}, err
+	}
+	s.StoreURL = cmp.Or(s.StoreURL, s.NATSURL)
 	return s, s.LogLevel.UnmarshalText([]byte(values["log_level"].Text))
 }

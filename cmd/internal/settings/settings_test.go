@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +36,8 @@ func TestFlagsComeBeforeVariablesBeforeTheFile(t *testing.T) {
 		Listen: "127.0.0.1:1", Progress: 2 * time.Second, NATSPrefix: "qm", LogLevel: slog.LevelWarn,
 		Stay: true, Scripts: filepath.Join(dir, "policy"), Checkpoints: 5 * time.Second, SinkPatience: time.Minute, PluginDeadline: time.Minute,
 	}
-	if got != want || err != nil {
+	got.Cluster = settings.Cluster{}
+	if !reflect.DeepEqual(got, want) || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

@@ -1,0 +1,109 @@
+// Package vault keeps named folders in JetStream, each with one fenced owner.
+//
+// A folder is a manifest, which is replaced by compare-and-set, and the chunks that it names by
+// checksum. A manifest names only chunks that the one before it named, or that were stored since.
+// So whoever has written a manifest may remove the older chunks that it does not name, however late.
+package vault
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ErrFenced says that a folder has a later owner.
+var ErrFenced = errors.New("another owner has taken over")
+
+// Vault is the folders of one cluster. Its calls keep trying while NATS is away, until their context ends.
+// Where they take a function keeps, that is given paths with slashes, and nil keeps every file.
+type Vault struct {
+	js       jetstream.JetStream
+	stream   jetstream.Stream
+	name     string
+	subjects string
+}
+
+// Open makes the vault's stream if there is none. It leaves one that exists as its administrator has set it.
+func Open(ctx context.Context, conn *nats.Conn, prefix string, replicas int) (*Vault, error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
+	v := &Vault{js: js, name: prefix + "~vault", subjects: prefix + ".vault."}
+	err = persist(ctx, func(ctx context.Context) (err error) {
+		if v.stream, err = js.Stream(ctx, v.name); errors.Is(err, jetstream.ErrStreamNotFound) {
+			v.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: v.name, Subjects: []string{v.subjects + ">"}, Replicas: replicas,
+				Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1,
+			})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("opening the stream %s: %w", v.name, err)
+	}
+	return v, nil
+}
+
+// Claim fences the folder's earlier owners, or fails with ErrFenced if one had a higher epoch.
+// It makes the files of dir that keeps accepts equal to the stored ones, of which a new folder has none.
+func (v *Vault) Claim(ctx context.Context, name string, epoch int64, dir string, keeps func(relative string) bool) (*Folder, error) {
+	s, local := v.shelf(name), tree{dir, keeps}
+	claimed, err := s.takeOver(ctx, epoch, func(files listing) listing { return files })
+	if err == nil {
+		err = s.restore(ctx, claimed.Files, local)
+	}
+	if errors.Is(err, errChunkGone) {
+		if head, headErr := s.head(ctx); headErr == nil && head.Owner != claimed.Owner {
+			err = ErrFenced
+		}
+	}
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	return &Folder{shelf: s, local: local, turn: make(chan struct{}, 1), head: claimed, stored: claimed.Files.chunks()}, nil
+}
+
+// Fetch makes a copy to read, as Claim does. The revision rises with each commit that changes something,
+// and is 0 before the first. Calls for one dir must not overlap.
+func (v *Vault) Fetch(ctx context.Context, name, dir string, keeps func(relative string) bool) (revision uint64, err error) {
+	s := v.shelf(name)
+	for tried := uint64(0); ; {
+		head, headErr := s.head(ctx)
+		if headErr != nil {
+			return 0, s.blame(headErr)
+		}
+		if err != nil && head.sequence == tried {
+			return 0, s.blame(err)
+		}
+		// A commit in the meantime may take chunks away; then its own are there.
+		if err = s.restore(ctx, head.Files, tree{dir, keeps}); !errors.Is(err, errChunkGone) {
+			return head.Revision, s.blame(err)
+		}
+		tried = head.sequence
+	}
+}
+
+// Files returns the sorted paths of a folder's files.
+func (v *Vault) Files(ctx context.Context, name string) ([]string, error) {
+	s := v.shelf(name)
+	head, err := s.head(ctx)
+	return slices.Sorted(maps.Keys(head.Files)), s.blame(err)
+}
+
+// Remove empties a folder, and fences its owners as Claim does.
+func (v *Vault) Remove(ctx context.Context, name string, epoch int64) error {
+	s := v.shelf(name)
+	_, err := s.takeOver(ctx, epoch, func(listing) listing { return nil })
+	return s.blame(err)
+}
+
+func (v *Vault) shelf(name string) shelf {
+	return shelf{vault: v, name: name, subjects: v.subjects + hex.EncodeToString([]byte(name)) + "."}
+}
