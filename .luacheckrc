@@ -5,6 +5,6 @@ not_globals = {
   "load", "loadfile", "loadstring", "module", "newproxy", "os", "package", "setfenv",
 }
 max_line_length = 140
-exclude_files = { "**/testdata/**", ".tools/**" }
+exclude_files = { "**/testdata/**", ".tools/**", "**/node_modules/**" }
 
 files["**/stubs/*.lua"] = { unused = false, redefined = false, max_line_length = false }

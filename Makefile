@@ -7,10 +7,26 @@ export FLINK_LIB
 # The race detector needs a C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build fpga fpga-check demo test lint bench tools flink clean
+.PHONY: build console console-if-possible fpga fpga-check demo test test-console lint lint-console bench tools flink clean
 
-build:
+build: console-if-possible
 	CGO_ENABLED=0 go build -o bin/ ./cmd/qmd ./cmd/qmctl
+
+# The web console, which qmd embeds. It needs Node.js 20.19 or later.
+WEB := layers/console/web
+BUNDLE := layers/console/built/bundle
+PACKAGES := $(WEB)/node_modules/.package-lock.json
+
+console: $(BUNDLE)/index.html
+
+console-if-possible:
+	@command -v npm >/dev/null && $(MAKE) -s console || echo "The web console was not built; it needs Node.js 20.19 or later, and npm."
+
+$(BUNDLE)/index.html: $(PACKAGES) $(WEB)/index.html $(WEB)/vite.config.ts $(shell find $(WEB)/src)
+	cd $(WEB) && npm run --silent build
+
+$(PACKAGES): $(WEB)/package-lock.json
+	cd $(WEB) && npm ci --loglevel=error
 
 # The simulated device. It needs verilator, yosys and a C++ compiler.
 CORE := plugins/fpga/core
@@ -38,10 +54,18 @@ demo: build
 	@bin/demo --fresh --scripts scripts --progress 2s
 
 # Never from the cache, which cannot see that the tests in test/ build the binaries. `make lint` does the vetting.
-test:
+test: console-if-possible
 	go test $(RACE) -count=1 -vet=off -timeout 18m ./...
 
-lint:
+# The part of `make test` that drives Chromium.
+test-console: console-if-possible
+	go test -count=1 -vet=off -v ./test/console
+
+lint-console: $(PACKAGES)
+	mkdir -p $(WEB)/generated && go run ./cmd/internal/openapi > $(WEB)/generated/openapi.json
+	cd $(WEB) && npm run --silent lint
+
+lint: lint-console
 	golangci-lint run
 	luacheck --quiet .
 	lua-language-server --check . --checklevel Warning --logpath "$(TOOLS)/lua-log"
@@ -61,4 +85,4 @@ $(FLINK_LIB):
 	micromamba create -qy -p "$(TOOLS)/flink" -c conda-forge --no-deps apache-flink-libraries=2.2.0
 
 clean:
-	rm -rf bin examples/*/out examples/*/.qm
+	rm -rf bin $(BUNDLE) examples/*/out examples/*/.qm

@@ -30,18 +30,32 @@ type Access struct {
 func (a Access) log() *slog.Logger { return cmp.Or(a.Log, slog.New(slog.DiscardHandler)) }
 
 func (a Access) identify(authorization string) (holder Holder, known bool) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	if !strings.EqualFold(scheme, "Bearer") || token == "" {
+	token := tokenIn(authorization)
+	if token == "" {
 		return Holder{}, false
 	}
 	if subtle.ConstantTimeCompare([]byte(token), []byte(a.Token)) == 1 {
 		return owner, true
 	}
-	holder, known, err := a.Tokens.find(token)
+	if isSession(token) {
+		return a.holderOfSession(token)
+	}
+	return a.holderOfHash(hash(token))
+}
+
+func (a Access) holderOfHash(hashed string) (holder Holder, known bool) {
+	holder, known, err := a.Tokens.find(hashed)
 	if err != nil {
 		a.log().Error("only the administrator's own token is let in", "cause", err)
 	}
 	return holder, known
+}
+
+func tokenIn(authorization string) string {
+	if scheme, token, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
 }
 
 // admitting passes on the requests that have a token, with its holder, for as long as it is in force.

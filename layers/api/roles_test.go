@@ -39,6 +39,7 @@ var routeRoles = map[string]string{
 	"GET /healthz": strangers, "GET /readyz": strangers, "GET /metrics": staff, "GET /openapi.json": all,
 	"GET /status": staff, "GET /policy": staff, "GET /tactics": staff, "GET /decisions": staff, "GET /explain": staff,
 	"GET /forecasts": staff,
+	"GET /session":   all, "POST /links": all,
 	"POST /commands": staff, "POST /resend": "designer", "POST /plugins": nobody,
 
 	"GET /pipelines": all, "GET /pipelines/{pipeline}": all, "POST /pipelines/{pipeline}/requests": all,

@@ -24,6 +24,8 @@ const (
 
 // Backend is what the API asks of the other layers.
 type Backend struct {
+	Console
+
 	Model     *model.Model
 	Observe   func(context.Context) (*observe.Snapshot, error)
 	Policy    func(context.Context) (engine.PolicyStatus, error)
@@ -72,6 +74,14 @@ func reply[T any](value T, err error) (*body[T], error) {
 
 func (b Backend) routes() http.Handler {
 	mux := http.NewServeMux()
+	b.register(mux)
+	return mux
+}
+
+// Description returns the API's OpenAPI description, which is the same for every host.
+func Description() *huma.OpenAPI { return Backend{}.register(http.NewServeMux()).OpenAPI() }
+
+func (b Backend) register(mux *http.ServeMux) huma.API {
 	root := newAPI(mux, b.probes())
 	api := huma.NewGroup(root, prefix)
 
@@ -87,10 +97,11 @@ func (b Backend) routes() http.Handler {
 	huma.Get(api, "/pipelines/{pipeline}", b.descriptor, allow(Designer, Manager, Application))
 	huma.Post(api, "/pipelines/{pipeline}/requests", (&desk{Backend: b}).request, allow(Designer, Manager, Application), smallBody)
 	huma.Post(api, "/plugins", b.usePlugin, smallBody)
+	b.sessionRoutes(api)
 	b.recordRoutes(api)
 	b.profileRoutes(api)
 	plain(root, "/metrics", "text/plain", b.metrics, Designer, Manager)
-	return mux
+	return root
 }
 
 func (b Backend) status(ctx context.Context, _ *struct{}) (*body[Status], error) {

@@ -45,9 +45,11 @@ func Listen(address string, access Access, backend Backend) (*Server, error) {
 	if access.Certificates != nil {
 		listener, url = tls.NewListener(listener, &tls.Config{Certificates: access.Certificates}), "https://"+listener.Addr().String()
 	}
+	backend.links = &links{access: access}
 	// Many runs are over before anyone asks, so the routes are built on the first request.
 	routes := sync.OnceValue(backend.routes)
 	mux := http.NewServeMux()
+	backend.serveConsole(mux)
 	for _, p := range backend.probes() {
 		mux.Handle("GET "+p.path, p)
 	}
@@ -56,7 +58,7 @@ func Listen(address string, access Access, backend Backend) (*Server, error) {
 		routes().ServeHTTP(w, r)
 	}))
 	return &Server{listener, url, &http.Server{
-		Handler: mux, MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: http.NewCrossOriginProtection().Handler(mux), MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(access.log().Handler(), slog.LevelDebug), // strangers must not fill the log
 	}}, nil
 }

@@ -100,10 +100,9 @@ func (t Tokens) List() ([]Grant, error) {
 	return grants, err
 }
 
-// find returns the holder of a token that is in force.
-func (t Tokens) find(token string) (holder Holder, found bool, err error) {
+// find returns the holder of the token with that hash, if it is in force.
+func (t Tokens) find(hashed string) (holder Holder, found bool, err error) {
 	stored, err := t.read()
-	hashed := hash(token)
 	for _, s := range stored {
 		if s.SHA256 == hashed && (s.Expires.IsZero() || time.Now().Before(s.Expires)) {
 			return s.Holder, true, nil

@@ -18,6 +18,7 @@ import (
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/bus"
+	"github.com/qualimaster/qualimaster/layers/console"
 	"github.com/qualimaster/qualimaster/layers/coordination"
 	"github.com/qualimaster/qualimaster/layers/data"
 	"github.com/qualimaster/qualimaster/layers/execution/checkpoint"
@@ -151,6 +152,7 @@ func (h *host) wireAPI(context.Context) error {
 	}
 	decided := api.NewDecisionCounter()
 	h.server, err = api.Listen(h.settings.Listen, access, api.Backend{
+		Console:   api.Console{Pages: console.Pages()},
 		UsePlugin: h.usePlugin,
 		Model:     h.model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },

@@ -1,0 +1,21 @@
+package api
+
+import "net/http"
+
+const consolePath = "/console/"
+
+// Console is what the API needs for the web console.
+type Console struct {
+	// Pages serves its files. They need no token, as they name nothing of the project.
+	Pages http.Handler
+
+	links *links
+}
+
+func (c Console) serveConsole(mux *http.ServeMux) {
+	mux.HandleFunc("POST "+consolePath+"session", c.links.redeem)
+	if c.Pages != nil {
+		mux.Handle("GET "+consolePath, http.StripPrefix(consolePath, c.Pages))
+		mux.Handle("GET /{$}", http.RedirectHandler(consolePath, http.StatusFound))
+	}
+}

@@ -1,0 +1,31 @@
+import { store } from "../ui/store";
+
+const key = "qm.session.1";
+
+/** The session's token, or else why there is none. A tab keeps its own, and a new tab starts with the latest. */
+export const credential = store<{ token: string | null; why?: string }>({
+  token: sessionStorage.getItem(key) ?? localStorage.getItem(key),
+});
+
+export function signOut(why: string) {
+  for (const storage of [sessionStorage, localStorage]) {
+    if (storage.getItem(key) === credential.get().token) storage.removeItem(key);
+  }
+  credential.set({ token: null, why });
+}
+
+/** Trades the code in the address, if there is one, for a session. */
+export async function signInByLink() {
+  const code = /^#code=(\w+)/.exec(location.hash)?.[1];
+  if (!code) return;
+  history.replaceState(null, "", location.pathname);
+  const response = await fetch("session", { method: "POST", headers: { Authorization: `Bearer ${code}` } }).catch(() => null);
+  if (!response?.ok) {
+    credential.set({ ...credential.get(), why: response ? "This link has been used, or has expired." : "The host does not answer." });
+    return;
+  }
+  const { token } = (await response.json()) as { token: string };
+  sessionStorage.setItem(key, token);
+  localStorage.setItem(key, token);
+  credential.set({ token });
+}

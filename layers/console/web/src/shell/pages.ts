@@ -1,0 +1,13 @@
+import { lazy, type ComponentType } from "react";
+import type { Role } from "../api/session";
+
+interface Page {
+  /** Its address is #/ and this in small letters. */
+  title: string;
+  /** Who sees it, beside the administrator. */
+  roles: Role[];
+  View: ComponentType;
+}
+
+/** The pages, in the order of the menu. Each is loaded when it is first opened. */
+export const pages: Page[] = [{ title: "Run", roles: ["designer", "manager"], View: lazy(() => import("../run/RunPage")) }];
