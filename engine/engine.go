@@ -100,16 +100,11 @@ func index(p Policy) rules {
 // lastID + 1. Pins of what the model no longer has are dropped.
 func New(m *model.Model, p Policy, saved State, lastID int64) *Engine {
 	e := &Engine{
-		model: m, nodes: map[string]*model.Node{}, rules: index(p),
+		rules:  index(p),
 		memory: memory{values: Memory{}}, disables: map[key]Disable{}, pins: map[aspect]Pin{},
-		settings: map[string]float64{}, weights: map[string]float64{}, profiles: NewProfiles(m), run: newRunning(m, lastID),
+		settings: map[string]float64{}, weights: map[string]float64{}, run: newRunning(m, lastID),
 	}
-	for _, pipeline := range m.Pipelines {
-		for _, node := range pipeline.Nodes {
-			e.nodes[observe.Subject(pipeline.Name, node.Name)] = node
-		}
-	}
-	e.fitVolumes()
+	e.take(m)
 	e.memory.write(saved.Memory)
 	maps.Copy(e.settings, saved.Settings)
 	maps.Copy(e.weights, saved.Weights)
@@ -117,7 +112,7 @@ func New(m *model.Model, p Policy, saved State, lastID int64) *Engine {
 		e.disables[key{name: d.Name, subject: d.Pipeline}] = d
 	}
 	for _, pin := range saved.Pins {
-		if subject := pin.Command.Subject; e.nodes[subject] != nil || m.Pipeline(subject) != nil {
+		if e.knows(pin.Command.Subject) {
 			e.pins[aspectOf(pin.Command)] = pin
 		}
 	}

@@ -51,7 +51,7 @@ func (s *step) assess(p *settling, applied bool) event.Event {
 	}
 	action.Helped = d.Effect.Helped
 	ev := event.Event{Kind: event.Settled, Subject: d.Subject, Outcome: d.Outcome, Action: &action}
-	if s.tactics[d.Tactic] != nil && s.run.Failures.aside(d.Tactic, d.Subject, s.now) == "" {
+	if s.tactics[d.Tactic] != nil && s.knows(d.Subject) && s.run.Failures.aside(d.Tactic, d.Subject, s.now) == "" {
 		s.after(&d, ev)
 	}
 	action.Helped, ev.Reason = d.Effect.Helped, d.Effect.Reason

@@ -44,6 +44,9 @@ const (
 	Reload   Op = "reload"
 	Rollback Op = "rollback"
 	Shadow   Op = "shadow"
+
+	// ApplyModel is only ever logged: it has a call of its own, and no Syntax.
+	ApplyModel Op = "apply"
 )
 
 // The words that take something back.

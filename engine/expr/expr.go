@@ -66,3 +66,6 @@ func (p *Program) Field() (index int, ok bool) { return p.root.column, p.root.is
 
 // String returns the source that the program came from.
 func (p *Program) String() string { return p.source }
+
+// MarshalText returns the same.
+func (p *Program) MarshalText() ([]byte, error) { return []byte(p.source), nil }

@@ -64,7 +64,7 @@ func (l *loader) read(path string, depth int) error {
 	if l.pathUsers[path] != "" {
 		return nil
 	}
-	data, err := l.env.ReadFile(path)
+	data, err := l.readFile(path)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathError.Err
 	} else if err != nil {

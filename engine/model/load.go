@@ -45,7 +45,7 @@ func Load(path string, env Environment) (*Model, error) {
 	l.requireEngines()
 	l.loadBlueprints()
 	l.constraints = readConstraints(l.About("constraints"), l.section("constraints"), observe.Names(observe.OfPipeline))
-	m := &Model{Dir: env.Dir, PathUsers: l.pathUsers, Connectors: own, Pipelines: l.loadPipelines()}
+	m := &Model{Dir: env.Dir, PathUsers: l.pathUsers, Connectors: own, Pipelines: l.loadPipelines(), Text: l.text, root: path, env: env}
 	l.loadResources(m)
 	l.loadPerformance(m)
 	l.loadSettings(m)
@@ -75,6 +75,7 @@ type loader struct {
 	yamldoc.Reader
 	env Environment
 
+	text      Text
 	fileNames []string // in order of reading
 	roots     []*yamldoc.Node
 	// partial says that some of the model could not be read, so an unknown name may be defined there.
@@ -100,7 +101,7 @@ type loader struct {
 
 func newLoader(env Environment) *loader {
 	return &loader{
-		Reader: yamldoc.NewReader(), env: env,
+		Reader: yamldoc.NewReader(), env: env, text: Text{},
 		types: map[string]record.Schema{}, families: map[string]*spec.Family{},
 		plugins: map[string]description{}, pathUsers: map[string]string{},
 		validWhen: map[string]map[string]*rule.Rule{}, profiles: map[string]*profile.Profile{},

@@ -47,7 +47,12 @@ type Model struct {
 	Connectors spec.Catalog
 	// Performance has the figures of those pipelines that state any, by name.
 	Performance map[string]*petri.Pipeline
-	machines    machines
+	// Text is what it was read from.
+	Text Text
+
+	machines machines
+	root     string
+	env      Environment
 }
 
 // Pipeline is a graph of nodes with its objectives.

@@ -21,7 +21,7 @@ func (d *declaration) readProfiles(members []*yamldoc.Node) {
 		if !ok || !d.sound {
 			continue
 		}
-		text, err := l.env.ReadFile(path)
+		text, err := l.readFile(path)
 		if pathError, is := errors.AsType[*fs.PathError](err); is {
 			err = pathError.Err
 		}

@@ -72,20 +72,17 @@ func (l *Loop) saveForecasters() error {
 	return save(filepath.Join(l.config.StateDir, forecastsFile), storedForecasts{versioned{storedVersion}, learned})
 }
 
-// Forecasts answers between two steps, as only Run may look at the engine.
+// Forecasts answers between two steps.
 func (l *Loop) Forecasts(ctx context.Context, q engine.ForecastQuery) ([]engine.SourceForecast, error) {
 	var forecasts []engine.SourceForecast
-	replies := make(chan reply, 1)
-	l.post(func(in *inbox) {
-		in.questions = append(in.questions, func() {
-			snapshot, err := l.observe(ctx)
-			if err == nil {
-				forecasts = l.engine.Forecasts(snapshot, q)
-			}
-			replies <- reply{err: err}
-		})
+	err := l.between(ctx, func() error {
+		snapshot, err := l.observe(ctx)
+		if err == nil {
+			forecasts = l.engine.Forecasts(snapshot, q)
+		}
+		return err
 	})
-	if _, err := l.await(ctx, replies); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("no forecast: %w", err)
 	}
 	return forecasts, nil

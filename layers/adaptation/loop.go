@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/command"
@@ -24,7 +25,7 @@ var ErrStopped = errors.New("the host is stopping")
 
 // Config connects a loop to its host. Its functions are called from Run's goroutine.
 type Config struct {
-	Model       *model.Model
+	Model       *model.Model // to begin with
 	Scripts     Folder
 	StateDir    string
 	Compile     Compiler
@@ -46,6 +47,8 @@ type Loop struct {
 	config Config
 	wake   chan struct{}
 	done   chan struct{}
+
+	testGate atomic.Bool
 
 	// asking holds, by its ID, where the reply to a request goes.
 	asking sync.Map
@@ -132,6 +135,7 @@ func New(config Config) (*Loop, error) {
 		log: log, recorder: recording.NewWriter(filepath.Join(config.StateDir, recording.Dir)),
 		latest: unmeasured(config.Model), waiting: map[int64]chan<- reply{},
 	}
+	l.testGate.Store(config.Model.TestGate)
 	if err := l.compileFirst(); err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (l *Loop) castShadow(ctx context.Context, dir string) (detail string, err e
 	if err != nil {
 		return "", err
 	}
-	e, err := engine.Resume(l.config.Model, policy, capture)
+	e, err := engine.Resume(l.engine.Model(), policy, capture)
 	if err != nil {
 		l.discard(policy)
 		return "", err

@@ -42,7 +42,7 @@ func (l *Loop) startTests(ctx context.Context) {
 // gated runs the tests before a save is taken up, if the model says so. It is never called from
 // the loop's goroutine, which goes on deciding meanwhile.
 func (l *Loop) gated(ctx context.Context, r reading) reading {
-	for l.config.Model.TestGate && l.config.Test != nil && r.err == nil {
+	for l.testGate.Load() && l.config.Test != nil && r.err == nil {
 		tests := l.config.Test(ctx)
 		again := read(l.config.Scripts)
 		if ctx.Err() != nil {

@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/qualimaster/qualimaster/engine"
 )
 
@@ -137,9 +135,12 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 }
 
 func refusal(response *http.Response) error {
-	var problem huma.ErrorModel
+	var problem FaultsProblem
 	if json.NewDecoder(response.Body).Decode(&problem) != nil || problem.Detail == "" {
 		return fmt.Errorf("the host answered %s", response.Status)
+	}
+	if len(problem.Faults) > 0 {
+		return problem.Faults
 	}
 	causes := []string{problem.Detail}
 	for _, detail := range problem.Errors {

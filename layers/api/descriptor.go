@@ -69,7 +69,10 @@ func (b Backend) descriptor(ctx context.Context, in *InPipeline) (*body[Descript
 func (b Backend) describe(p *observe.Pipeline) Descriptor {
 	d := Descriptor{Name: p.Name, State: p.State, Outputs: []Output{}, Parameters: []Offer{}}
 	for _, n := range p.Nodes {
-		declared := b.Model.Node(observe.Subject(p.Name, n.Name))
+		declared := b.Model().Node(observe.Subject(p.Name, n.Name))
+		if declared == nil { // the model has just been changed
+			continue
+		}
 		if declared.Kind == observe.Sink {
 			d.Outputs = append(d.Outputs, Output{Node: n.Name, Fields: declared.Inputs[0].Schema, Time: declared.Inputs[0].Time})
 		}

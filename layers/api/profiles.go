@@ -29,7 +29,7 @@ type profileRequest struct {
 }
 
 func (b Backend) profile(ctx context.Context, request *profileRequest) (*body[*profile.Profile], error) {
-	if _, err := b.Model.FamilyNode(request.Subject); err != nil {
+	if _, err := b.Model().FamilyNode(request.Subject); err != nil {
 		return nil, huma.Error404NotFound(err.Error())
 	}
 	return reply(b.Profile(ctx, request.Subject))
@@ -37,7 +37,7 @@ func (b Backend) profile(ctx context.Context, request *profileRequest) (*body[*p
 
 func (b Backend) teach(ctx context.Context, request *body[Teaching]) (*body[*profile.Profile], error) {
 	subject := request.Body.Subject
-	n, err := b.Model.FamilyNode(subject)
+	n, err := b.Model().FamilyNode(subject)
 	if err != nil {
 		return nil, huma.Error404NotFound(err.Error())
 	}

@@ -61,7 +61,7 @@ func (d *desk) request(ctx context.Context, in *requestInPipeline) (*body[Answer
 
 // offered returns the command that a request stands for. Its errors name nothing that is not offered.
 func (d *desk) offered(subject string, r Request) (command.Command, error) {
-	node := d.Model.Node(subject)
+	node := d.Model().Node(subject)
 	if node == nil || len(node.Offers) == 0 {
 		return command.Command{}, huma.Error404NotFound(fmt.Sprintf("%q offers no parameters; the descriptor lists those that do", subject))
 	}

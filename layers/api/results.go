@@ -58,14 +58,14 @@ func (b Backend) recordRoutes(api huma.API) {
 }
 
 func (b Backend) results(ctx context.Context, request *ResultsRequest) (*huma.StreamResponse, error) {
-	if n := b.Model.Node(request.subject()); n == nil || n.Kind != observe.Sink {
+	if n := b.Model().Node(request.subject()); n == nil || n.Kind != observe.Sink {
 		return nil, huma.Error404NotFound(fmt.Sprintf("there is no sink %q; a pipeline's descriptor lists its outputs", request.subject()))
 	}
 	return b.tap(ctx, &tapRequest{ResultsRequest: *request})
 }
 
 func (b Backend) tap(_ context.Context, request *tapRequest) (*huma.StreamResponse, error) {
-	n, err := b.Model.Find(request.subject())
+	n, err := b.Model().Find(request.subject())
 	if err != nil {
 		return nil, huma.Error404NotFound(err.Error())
 	}

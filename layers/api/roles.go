@@ -106,7 +106,7 @@ func spellRoles(roles []Role, between string) string {
 
 // mayOrder leaves it to the administrator to name a file or an account of the host.
 func (b Backend) mayOrder(h Holder, c command.Command) error {
-	if node := b.Model.Node(c.Subject); node != nil && c.Op == command.Set {
+	if node := b.Model().Node(c.Subject); node != nil && c.Op == command.Set {
 		if p, err := node.Params.Find(c.Name); err == nil && (p.Type == spec.PathParam || p.Name == "account") {
 			return h.may("naming a file or an account", nil)
 		}

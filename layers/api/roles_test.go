@@ -40,7 +40,7 @@ var routeRoles = map[string]string{
 	"GET /status": staff, "GET /policy": staff, "GET /tactics": staff, "GET /decisions": staff, "GET /explain": staff,
 	"GET /forecasts": staff,
 	"GET /session":   all, "POST /links": all,
-	"POST /commands": staff, "POST /resend": "designer", "POST /plugins": nobody,
+	"POST /commands": staff, "POST /resend": "designer", "POST /plugins": nobody, "POST /apply": "designer",
 
 	"GET /pipelines": all, "GET /pipelines/{pipeline}": all, "POST /pipelines/{pipeline}/requests": all,
 	"GET /pipelines/{pipeline}/results/{node}": all, "GET /pipelines/{pipeline}/taps/{node}": staff,
@@ -79,7 +79,9 @@ func newGuarded(t *testing.T) guarded {
 		limit, {Name: "hidden", Type: spec.IntParam}, {Name: "path", Type: spec.PathParam}, {Name: "account", Type: spec.StringParam},
 	}}
 	backend := failingBackend()
-	backend.Model = &model.Model{Pipelines: []*model.Pipeline{{Name: "p", Nodes: []*model.Node{work}}}}
+	backend.Model = func() *model.Model {
+		return &model.Model{Pipelines: []*model.Pipeline{{Name: "p", Nodes: []*model.Node{work}}}}
+	}
 	backend.Request = func(_ context.Context, order command.Order) (command.Outcome, error) {
 		g.requests <- order
 		return command.Outcome{Result: command.Applied}, nil

@@ -26,7 +26,7 @@ const (
 type Backend struct {
 	Console
 
-	Model     *model.Model
+	Model     func() *model.Model // in force
 	Observe   func(context.Context) (*observe.Snapshot, error)
 	Policy    func(context.Context) (engine.PolicyStatus, error)
 	Details   func(context.Context) (engine.PolicyDetails, error)
@@ -40,6 +40,7 @@ type Backend struct {
 	Teach     func(context.Context, profile.Book) (struct{}, error)
 	Decided   DecisionCounter
 
+	Apply     func(ctx context.Context, request ApplyRequest, by string) (Applied, error)
 	UsePlugin func(ctx context.Context, plugin PluginVersion, by string) (Replacement, error)
 
 	Listen     func(Listening) (Feed, error)
@@ -96,6 +97,7 @@ func (b Backend) register(mux *http.ServeMux) huma.API {
 	huma.Get(api, "/pipelines", b.descriptors, allow(Designer, Manager, Application))
 	huma.Get(api, "/pipelines/{pipeline}", b.descriptor, allow(Designer, Manager, Application))
 	huma.Post(api, "/pipelines/{pipeline}/requests", (&desk{Backend: b}).request, allow(Designer, Manager, Application), smallBody)
+	huma.Post(api, "/apply", b.apply, allow(Designer), smallBody)
 	huma.Post(api, "/plugins", b.usePlugin, smallBody)
 	b.sessionRoutes(api)
 	b.recordRoutes(api)

@@ -29,6 +29,12 @@ type Target interface {
 	Stop(pipeline string)
 	Wait(pipeline string) error
 	Runs() map[string]observe.Run
+
+	// Preview says how a pipeline's next run would begin under another model, whether it runs now or not.
+	Preview(next *model.Model, pipeline string) model.Prospect
+	// Adopt puts another model in force, and is quick. The pipelines that change are at rest, and Runs no
+	// longer has them afterwards. Those with misfits, or that have ended, start from the beginning.
+	Adopt(next *model.Model, changes []model.Change) error
 }
 
 // Coordinator knows what is deployed, and is the only one to change it.
@@ -36,24 +42,25 @@ type Coordinator struct {
 	// Replays must be set before the first call, if replay commands are to come.
 	Replays Replays
 
-	model   *model.Model
 	target  Target
 	journal *Journal
 	notify  func(event.Event)
 
 	recording sync.Mutex // keeps an older picture from reaching the journal after a newer
 
-	mu        sync.Mutex
-	changed   *sync.Cond // on a change of any pipeline's state
-	deployed  *observe.Snapshot
-	reserved  int                      // slots for tasks that are being added, and those in purses
-	paused    map[string]bool          // pipelines stopped by a command before their sources ended, or displaced
-	lanes     map[string]chan struct{} // by node and by pipeline; closed once its last plan so far has ended
-	underWay  map[string]int           // the commands of the plans that are being carried out, by pipeline
-	questions map[string]question      // by event ID
-	asked     int
-	enacted   recentPlans
-	closing   bool
+	mu          sync.Mutex
+	changed     *sync.Cond // on a change of any pipeline's state
+	model       *model.Model
+	deployed    *observe.Snapshot
+	reserved    int                      // slots for tasks that are being added, and those in purses
+	paused      map[string]bool          // pipelines stopped by a command before their sources ended, or displaced
+	lanes       map[string]chan struct{} // by node and by pipeline; closed once its last plan so far has ended
+	underWay    map[string]int           // the commands of the plans that are being carried out, by pipeline
+	questions   map[string]question      // by event ID
+	asked       int
+	enacted     recentPlans
+	closing     bool
+	remodelling bool
 }
 
 // New returns a coordinator with every pipeline stopped. It reports events through notify,
@@ -87,7 +94,7 @@ func (c *Coordinator) Sample() observe.Sample {
 func (c *Coordinator) WaitUntilDone() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for !c.allAtRest() || len(c.paused) > 0 && !c.closing {
+	for !c.allAtRest() || len(c.paused) > 0 && !c.closing || c.remodelling {
 		c.changed.Wait()
 	}
 }
@@ -113,7 +120,7 @@ func (c *Coordinator) allAtRest() bool {
 	return true
 }
 
-// pipeline returns a pipeline that is known to exist. The caller holds the lock.
+// pipeline returns a pipeline, or nil if the model no longer has it. The caller holds the lock.
 func (c *Coordinator) pipeline(name string) *observe.Pipeline {
 	p, _ := c.deployed.Pipeline(name)
 	return p

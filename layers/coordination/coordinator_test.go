@@ -51,8 +51,9 @@ type world struct {
 	outcomes map[string]command.Outcome
 	plans    int
 
-	journal string
-	resumes bool
+	journal  string
+	resumes  bool
+	prospect func() model.Prospect
 }
 
 func inWorld(t *testing.T, slots int, test func(*world)) {
@@ -129,6 +130,13 @@ func (w *world) Wait(pipeline string) error { return <-w.end(pipeline) }
 func (w *world) Launch(p observe.Pipeline) ([]observe.Node, error) {
 	w.note("launch " + describe(p.Name, p.Nodes[1]))
 	return p.Nodes, nil
+}
+
+func (w *world) Preview(*model.Model, string) model.Prospect { return w.prospect() }
+
+func (w *world) Adopt(*model.Model, []model.Change) error {
+	w.note("adopt")
+	return nil
 }
 
 func (w *world) CallOff(string, string) {}

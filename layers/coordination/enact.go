@@ -153,7 +153,9 @@ func (c *Coordinator) revise(done []step) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, name := range changedBy(done) {
-		c.pipeline(name).Revision++
+		if p := c.pipeline(name); p != nil {
+			p.Revision++
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package coordination
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -31,7 +32,7 @@ func (c *Coordinator) queue(subjects ...string) turn {
 	for _, subject := range subjects {
 		pipeline, node := observe.SplitSubject(subject)
 		join(t.behind, pipeline)
-		for _, n := range c.model.Pipeline(pipeline).Nodes {
+		for _, n := range cmp.Or(c.pipeline(pipeline), &observe.Pipeline{}).Nodes {
 			if node == "" || node == n.Name {
 				join(t.after, observe.Subject(pipeline, n.Name))
 			}

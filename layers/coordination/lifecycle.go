@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/qualimaster/qualimaster/engine/event"
-	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
@@ -24,33 +24,44 @@ var errClosing = errors.New("the host is shutting down")
 // StartAll sets every pipeline on its way, and returns. Where slots are short, the higher
 // priority is admitted first. A failure shows in the pipeline's state.
 func (c *Coordinator) StartAll() {
-	pipelines := slices.Clone(c.model.Pipelines)
-	slices.SortStableFunc(pipelines, func(a, b *model.Pipeline) int { return cmp.Compare(b.Priority, a.Priority) })
-
-	var previous <-chan struct{}
-	for _, p := range pipelines {
-		verdict, err := c.beginStart(p.Name)
-		if err != nil {
-			continue
-		}
-		turn, admitted := c.queue(p.Name), make(chan struct{})
-		before := previous
-		previous = admitted
-		go func() {
-			defer turn.end()
-			if before != nil {
-				<-before
-			}
-			err := c.admit(p.Name, verdict)
-			close(admitted)
-			if err == nil {
-				_ = c.bringUp(p.Name)
-			}
-		}()
+	var names []string
+	for _, p := range c.Model().Pipelines {
+		names = append(names, p.Name)
 	}
+	c.startAll(names)
 	for _, plan := range c.journal.takeUnfinished() {
 		c.finish(plan)
 	}
+}
+
+// startAll sets pipelines on their way, the higher priority first. It returns a function that
+// waits until each runs or is at rest.
+func (c *Coordinator) startAll(names []string) (wait func()) {
+	m := c.Model()
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(m.Pipeline(b).Priority, m.Pipeline(a).Priority) })
+	var starts sync.WaitGroup
+	var previous <-chan struct{}
+	for _, name := range names {
+		verdict, _ := c.beginStart(name)
+		if verdict == nil {
+			continue
+		}
+		turn, admitted := c.queue(name), make(chan struct{})
+		before := previous
+		previous = admitted
+		starts.Go(func() {
+			defer turn.end()
+			if turn.wait(func(string) {}); before != nil {
+				<-before
+			}
+			err := c.admit(name, verdict)
+			close(admitted)
+			if err == nil {
+				_ = c.bringUp(name)
+			}
+		})
+	}
+	return starts.Wait
 }
 
 func (c *Coordinator) start(name string) error {
@@ -196,7 +207,7 @@ func (c *Coordinator) stop(name string) error {
 	if c.beginStop(p, reason) {
 		c.paused[name] = true
 	}
-	for p.State == observe.Stopping {
+	for ; p != nil && p.State == observe.Stopping; p = c.pipeline(name) {
 		c.changed.Wait()
 	}
 	return nil

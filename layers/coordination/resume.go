@@ -33,6 +33,9 @@ func (c *Coordinator) record(plan string, pipelines ...string) {
 	departures := map[string][]departure{}
 	c.mu.Lock()
 	for _, name := range pipelines {
+		if c.pipeline(name) == nil {
+			continue
+		}
 		departures[name] = nil
 		declared := c.model.Pipeline(name).Snapshot(observe.Stopped)
 		for i, n := range c.pipeline(name).Nodes {

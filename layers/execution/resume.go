@@ -30,7 +30,7 @@ func (w *Worker) Prepare(fresh bool) (err error) {
 }
 
 func (w *Worker) othersEnded(pipeline string) bool {
-	return !slices.ContainsFunc(w.Model.Pipelines, func(p *model.Pipeline) bool {
+	return !slices.ContainsFunc(w.model().Pipelines, func(p *model.Pipeline) bool {
 		return p.Name != pipeline && !w.Checkpoints.Ended(p.Name)
 	})
 }
@@ -44,21 +44,23 @@ func (w *Worker) Resumes(pipeline string) bool {
 }
 
 // Check finds what would keep the pipeline from starting or resuming, and touches nothing.
-func (w *Worker) Check(pipeline string) fault.List {
-	p := w.Model.Pipeline(pipeline)
+func (w *Worker) Check(pipeline string) fault.List { return w.check(w.model(), pipeline, startAfresh) }
+
+func (w *Worker) check(m *model.Model, pipeline, wayOut string) fault.List {
+	p := m.Pipeline(pipeline)
 	saved, _, err := w.lastCheckpoint(pipeline)
 	if lost := lostNodes(p, saved); len(lost) > 0 {
 		err = fmt.Errorf("the model no longer has %s", strings.Join(lost, ", "))
 	}
 	if err != nil {
-		return fault.List{fault.At(p.Nodes[0].Place, "%s: %v", pipeline, refusal(err))}
+		return fault.List{fault.At(p.Nodes[0].Place, "%s: %v", pipeline, refusal(err, wayOut))}
 	}
 	var faults fault.List
 	for _, n := range p.Nodes {
 		if saved.Nodes == nil {
-			err = w.checkConnector(pipeline, n, n.With, nil)
+			err = w.checkConnector(m, pipeline, n, n.With, nil)
 		} else {
-			err = refusal(w.checkResume(pipeline, n, saved.Nodes[n.Name]))
+			err = refusal(w.checkResume(m, pipeline, n, saved.Nodes[n.Name]), wayOut)
 		}
 		if err != nil {
 			faults = append(faults, fault.At(n.Place, "%s: %v", observe.Subject(pipeline, n.Name), err))
@@ -67,18 +69,18 @@ func (w *Worker) Check(pipeline string) fault.List {
 	return faults
 }
 
-func refusal(cause error) error {
+func refusal(cause error, wayOut string) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot resume: %w; %s", cause, startAfresh)
+	return fmt.Errorf("cannot resume: %w; %s", cause, wayOut)
 }
 
-func (w *Worker) checkResume(pipeline string, n *model.Node, saved *checkpoint.Node) error {
+func (w *Worker) checkResume(m *model.Model, pipeline string, n *model.Node, saved *checkpoint.Node) error {
 	if err := misfit(n, saved); err != nil || n.Connector == "" {
 		return err
 	}
-	return w.checkConnector(pipeline, n, parametersAt(n, saved), saved.Position)
+	return w.checkConnector(m, pipeline, n, parametersAt(n, saved), saved.Position)
 }
 
 // lastCheckpoint returns one without nodes if the pipeline starts from the beginning.
@@ -95,13 +97,13 @@ func (w *Worker) lastCheckpoint(pipeline string) (saved *checkpoint.Checkpoint, 
 	return saved, skipped, err
 }
 
-func (w *Worker) checkConnector(pipeline string, n *model.Node, with spec.Values, from sdk.Position) error {
+func (w *Worker) checkConnector(m *model.Model, pipeline string, n *model.Node, with spec.Values, from sdk.Position) error {
 	var check func(sdk.Opening) error
 	switch n.Kind {
 	case observe.Source:
-		check = connectorOf(n, w.Sources).Check
+		check = w.sourceOf(m, n).Check
 	case observe.Sink:
-		check = connectorOf(n, w.Sinks).Check
+		check = w.sinkOf(m, n).Check
 	default:
 		return nil
 	}
@@ -123,6 +125,20 @@ func (w *Worker) opening(pipeline string, n *model.Node, with spec.Values, from 
 		o.Account, err = w.Account(name)
 	}
 	return o, err
+}
+
+func (w *Worker) sourceOf(m *model.Model, n *model.Node) sdk.Connector[sdk.Source] {
+	if own, is := m.OwnConnector(n); is {
+		return w.Plugins.Source(own)
+	}
+	return connectorOf(n, w.Sources)
+}
+
+func (w *Worker) sinkOf(m *model.Model, n *model.Node) sdk.Connector[sdk.Sink] {
+	if own, is := m.OwnConnector(n); is {
+		return w.Plugins.Sink(own)
+	}
+	return connectorOf(n, w.Sinks)
 }
 
 func connectorOf[T any](n *model.Node, connectors []sdk.Connector[T]) sdk.Connector[T] {

@@ -37,6 +37,7 @@ func newPhase(within context.Context) *phase {
 type run struct {
 	worker      *Worker
 	pipeline    string
+	model       *model.Model
 	declared    *model.Pipeline
 	nodes       []*node
 	checkpoints *checkpointer
@@ -52,7 +53,8 @@ type run struct {
 }
 
 func newRun(w *Worker, deployed observe.Pipeline) *run {
-	r := &run{worker: w, pipeline: deployed.Name, declared: w.Model.Pipeline(deployed.Name)}
+	r := &run{worker: w, pipeline: deployed.Name, model: w.model()}
+	r.declared = r.model.Pipeline(deployed.Name)
 	r.checkpoints = &checkpointer{run: r, taking: make(chan struct{}, 1)}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.reading, r.dealing, r.writing = newPhase(r.ctx), newPhase(r.ctx), newPhase(r.ctx)

@@ -50,7 +50,7 @@ func (s *sink) open(from *checkpoint.Node) error {
 	if err != nil {
 		return err
 	}
-	connection, err := connectorOf(n.Node, n.run.worker.Sinks).Open(opening)
+	connection, err := n.run.worker.sinkOf(n.run.model, n.Node).Open(opening)
 	if err != nil {
 		return err
 	}

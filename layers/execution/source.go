@@ -35,7 +35,7 @@ func (s *source) open(from *checkpoint.Node) error {
 	if err != nil {
 		return err
 	}
-	connection, err := connectorOf(n.Node, w.Sources).Open(opening)
+	connection, err := w.sourceOf(n.run.model, n.Node).Open(opening)
 	if err == nil {
 		s.connection, s.position, s.ended = connection, from.Position, from.Ended
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/qualimaster/qualimaster/engine/model"
+	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/record"
 )
 
@@ -23,6 +25,7 @@ type Taps struct {
 	mu     sync.Mutex
 	taps   map[tapPlace]*tap
 	closed bool
+	model  *model.Model // once it has been changed
 }
 
 type tapPlace struct {
@@ -61,15 +64,33 @@ func (t *Taps) Listen(subject string, output int, schema record.Schema, after in
 	switch {
 	case t.closed:
 		return nil, errors.New("the host is shutting down")
+	case !t.gives(tapPlace{subject, output}, schema):
+		return nil, fmt.Errorf("%s has just been changed; try again", subject)
 	case len(at.listeners) == maxListeners:
 		return nil, fmt.Errorf("%s is at its limit of %d listeners; serve more through NATS", subject, maxListeners)
 	}
-	l := &Listener{tap: at, news: make(chan struct{}, 1), held: record.NewBatch(schema), lent: record.NewBatch(schema), before: at.shown}
+	l := &Listener{tap: at, schema: schema, news: make(chan struct{}, 1), held: record.NewBatch(schema), lent: record.NewBatch(schema), before: at.shown}
 	if after > 0 {
 		l.missedBefore = max(0, at.shown-after)
 	}
 	at.listeners = append(at.listeners, l)
 	return l, nil
+}
+
+// gives reports whether an output has those fields. The caller holds the lock.
+func (t *Taps) gives(place tapPlace, schema record.Schema) bool {
+	if t.model == nil {
+		return true
+	}
+	n := t.model.Node(place.subject)
+	if n == nil {
+		return false
+	}
+	ports := n.Outputs
+	if n.Kind == observe.Sink {
+		ports = n.Inputs
+	}
+	return place.output < len(ports) && slices.Equal(ports[place.output].Schema, schema)
 }
 
 // Close lets each listener end, once it has taken what it holds.
@@ -80,8 +101,7 @@ func (t *Taps) Close() {
 	for _, at := range t.taps {
 		at.mu.Lock()
 		for _, l := range at.listeners {
-			l.ended = true
-			l.wake()
+			l.end()
 		}
 		at.mu.Unlock()
 	}
@@ -123,15 +143,21 @@ func (t *tap) showRange(b *record.Batch, from, to int) {
 
 // Listener is a copy of one output for one goroutine.
 type Listener struct {
-	tap  *tap
-	news chan struct{}
-	lent *record.Batch
+	tap    *tap
+	schema record.Schema
+	news   chan struct{}
+	lent   *record.Batch
 
 	// These change under the tap's lock.
 	held                      *record.Batch
 	before                    int64
 	missedBefore, missedAfter int64 // on either side of held
 	ended                     bool
+}
+
+func (l *Listener) end() {
+	l.ended = true
+	l.wake()
 }
 
 func (l *Listener) wake() {

@@ -34,12 +34,19 @@ type DeadLetters interface {
 // MemberStarter starts one task of a family, which lasts no longer than the context.
 type MemberStarter func(context.Context, spec.Member, sdk.Setup) (sdk.Algorithm, error)
 
-// Worker runs the pipelines of one model. Set its fields before the first call; Check needs
-// only the first six. For one pipeline, call Launch, Connect and Wait in that order.
+// Plugins reaches the sources and sinks that a model's own programs serve.
+type Plugins interface {
+	Source(spec.Connector) sdk.Connector[sdk.Source]
+	Sink(spec.Connector) sdk.Connector[sdk.Sink]
+}
+
+// Worker runs the pipelines of a model. Set its fields before the first call; Check needs
+// only the first seven. For one pipeline, call Launch, Connect and Wait in that order.
 type Worker struct {
 	Model       *model.Model
 	Sources     []sdk.Connector[sdk.Source]
 	Sinks       []sdk.Connector[sdk.Sink]
+	Plugins     Plugins
 	Account     func(name string) (sdk.Account, error)
 	NodesDir    string           // holds the connectors' own folders
 	Checkpoints checkpoint.Store // without a folder, Check looks for none

@@ -25,22 +25,28 @@ type Devices struct {
 	latest []observe.Device
 }
 
-// Watch returns once each device has been asked. It goes on asking until the context ends or stop is called.
+// Watch returns once each device has been asked. It goes on asking until the context ends or stop is called,
+// after which it may be called again.
 func (d *Devices) Watch(ctx context.Context, devices []spec.Device, interval time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
+	d.mu.Lock()
 	d.latest = make([]observe.Device, len(devices))
+	for i, device := range devices {
+		d.latest[i].Device = device
+	}
+	d.mu.Unlock()
 	var asked, watching sync.WaitGroup
 	asked.Add(len(devices))
 	for i, device := range devices {
 		watching.Go(func() {
-			d.ask(ctx, i, device)
+			d.ask(ctx, i, device, true)
 			asked.Done()
 			for due := time.Tick(interval); ; {
 				select {
 				case <-ctx.Done():
 					return
 				case <-due:
-					d.ask(ctx, i, device)
+					d.ask(ctx, i, device, false)
 				}
 			}
 		})
@@ -49,7 +55,7 @@ func (d *Devices) Watch(ctx context.Context, devices []spec.Device, interval tim
 	return func() { cancel(); watching.Wait() }
 }
 
-func (d *Devices) ask(ctx context.Context, i int, device spec.Device) {
+func (d *Devices) ask(ctx context.Context, i int, device spec.Device, first bool) {
 	now, err := d.Probe(ctx, device.Address)
 	if ctx.Err() != nil {
 		return
@@ -65,7 +71,7 @@ func (d *Devices) ask(ctx context.Context, i int, device spec.Device) {
 	before := d.latest[i]
 	d.latest[i] = now
 	d.mu.Unlock()
-	if first := before.Name == ""; first || now.Available != before.Available || now.Engines != before.Engines {
+	if first || now.Available != before.Available || now.Engines != before.Engines {
 		d.Log.Log(ctx, level, change)
 		if !first {
 			d.Notify(event.Event{Kind: event.ResourceChanged, Device: device.Name, Reason: change})
@@ -75,7 +81,7 @@ func (d *Devices) ask(ctx context.Context, i int, device spec.Device) {
 
 // describe gives a snapshot the devices, and each node that could use one the engines that it lacks.
 func (d *Devices) describe(s *observe.Snapshot) {
-	if d == nil || len(d.latest) == 0 {
+	if d == nil {
 		return
 	}
 	d.mu.Lock()

@@ -38,7 +38,7 @@ func TestADeviceGivesEventsAndTheEnginesThatANodeLacks(t *testing.T) {
 		{0, 0, 1, 3, "is away: no answer"},
 	} {
 		answer, events = observe.Device{Engines: c.engines, FreeEngines: c.free}, nil
-		d.ask(t.Context(), 0, board)
+		d.ask(t.Context(), 0, board, false)
 		nodes := []observe.Node{
 			{Parallelism: 3, Algorithms: []spec.Member{{}, {Device: board}}, Values: observe.Values{spec.OnDevice: c.onDevice}},
 			{Parallelism: 3, Algorithms: []spec.Member{{}}, Values: observe.Values{}},

@@ -49,7 +49,7 @@ func Command() *cobra.Command {
 	group("Without a host:", g.initCommand(), g.validateCommand(), g.generateCommand(), g.graphCommand(), g.testCommand(), g.simulateCommand(), g.predictCommand(), g.incidentCommand(), g.deadCommand(), g.accountCommand(), g.tokenCommand())
 	group("With or without a host:", g.profileCommand(), g.reflectCommand(), g.forecastCommand(), g.pluginCommand())
 	group("Ask a host:", g.statusCommand(), g.topCommand(), g.consoleCommand(), g.tapCommand(), g.explainCommand(), g.decisionsCommand(), g.tacticsCommand(), g.revisionsCommand())
-	group("Steer a host:", append(g.orderCommands(), g.resendCommand())...)
+	group("Steer a host:", append(g.orderCommands(), g.applyCommand(), g.resendCommand())...)
 	group("As an application:", g.describeCommand(), g.requestCommand())
 	return root
 }

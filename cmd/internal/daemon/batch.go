@@ -52,7 +52,7 @@ func (b *batch) run(cmd *cobra.Command, args []string) error {
 	if err := b.convert(h, args[0]); err != nil {
 		return exit.With(exit.WrongUsage, err)
 	}
-	h.out = cmd.OutOrStdout()
+	h.out, h.isBatch = cmd.OutOrStdout(), true
 	h.storage = h.newStorage(live, borrow(live))
 	s := &h.settings
 	s.Stay, s.Checkpoints, s.ResultsURL, s.Listen, s.TLSCert, s.TLSKey = false, 0, "", "127.0.0.1:0", "", ""

@@ -31,24 +31,26 @@ type host struct {
 	project  project.Project
 	settings settings.Settings
 	fresh    bool
-	model    *model.Model
+	isBatch  bool
+	model    *model.Model // at the start; the coordinator has the one in force
 	scripts  adaptation.Folder
 	log      *slog.Logger
 
 	printing sync.Mutex
 	out      io.Writer
 
-	bus         *bus.Bus
-	worker      *execution.Worker
-	coordinator *coordination.Coordinator
-	monitor     *monitoring.Monitor
-	loop        *adaptation.Loop
-	server      *api.Server
-	storage     *store.Storage
-	replays     *feed.Desk
-	plugins     pluginVersions
-	cleanups    []func()
-	interrupted bool // by a signal
+	bus          *bus.Bus
+	worker       *execution.Worker
+	coordinator  *coordination.Coordinator
+	monitor      *monitoring.Monitor
+	loop         *adaptation.Loop
+	server       *api.Server
+	storage      *store.Storage
+	replays      *feed.Desk
+	watchDevices func(*model.Model)
+	plugins      pluginVersions
+	cleanups     []func()
+	interrupted  bool // by a signal
 }
 
 // run returns once the pipelines are done or, after an interrupt, have stopped.

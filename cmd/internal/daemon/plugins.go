@@ -25,7 +25,7 @@ import (
 // pluginVersions starts tasks from the versions of plugins that have replaced those in the model.
 type pluginVersions struct {
 	launcher  *pluginhost.Launcher
-	replacing sync.Mutex
+	replacing sync.Mutex // a plugin, or the model
 	index     atomic.Pointer[repository.Repository]
 	current   atomic.Pointer[successors]
 }
@@ -36,11 +36,17 @@ type successors map[string]string
 func (s successors) of(program string) string { return cmp.Or(s[program], program) }
 
 func (v *pluginVersions) open(project string, launcher *pluginhost.Launcher) error {
-	index, err := repository.Open(project)
 	v.launcher = launcher
-	v.index.Store(index)
 	v.current.Store(&successors{})
 	launcher.Verify = func(path string) error { return v.index.Load().Verify(path) }
+	return v.reopen(project)
+}
+
+func (v *pluginVersions) reopen(project string) error {
+	index, err := repository.Open(project)
+	if err == nil {
+		v.index.Store(index)
+	}
 	return err
 }
 
@@ -52,6 +58,7 @@ func (v *pluginVersions) start(ctx context.Context, member spec.Member, setup sd
 // replacement is the move of a host to one version of a plugin.
 type replacement struct {
 	*host
+	model *model.Model // in force
 	build repository.Build
 	by    string
 	// before and after differ in the programs of that plugin.
@@ -67,7 +74,7 @@ func (h *host) usePlugin(ctx context.Context, wanted api.PluginVersion, by strin
 	if err != nil {
 		return done, err
 	}
-	r := &replacement{host: h, by: by, before: *h.plugins.current.Load()}
+	r := &replacement{host: h, model: h.coordinator.Model(), by: by, before: *h.plugins.current.Load()}
 	if r.build, err = index.Find(wanted.Name, wanted.Version); err != nil {
 		return done, err
 	}
@@ -95,7 +102,7 @@ func (r *replacement) changes(program string) bool {
 	return r.before.of(program) != r.after.of(program)
 }
 
-// compare holds the model that has the new version against the one that runs, which cannot change.
+// compare holds the model that has the new version against the one that runs.
 func (r *replacement) compare(next *model.Model, program string) (needsRestart []string, err error) {
 	for _, p := range r.model.Pipelines {
 		for _, n := range p.Nodes {
@@ -125,7 +132,7 @@ func (r *replacement) checkFit(running *spec.Family, next *model.Node) error {
 			continue
 		}
 		if next == nil || next.Family == nil || !reflect.DeepEqual(contractOf(*running), contractOf(*next.Family)) {
-			return errors.New("its family is no longer the one that the host was started with")
+			return errors.New("its family is no longer the one that the host runs")
 		}
 		switch is, err := next.Family.Member(was.Name); {
 		case err != nil || is.Plugin != r.after[was.Plugin]:

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/data/feed"
@@ -55,7 +57,7 @@ func (h *host) dialer(state project.State, setting, url string) store.Dialer {
 
 // wireRecords connects what hands records to applications. They do not cross the bus.
 func (h *host) wireRecords(context.Context) error {
-	h.replays = &feed.Desk{Model: h.model, Storage: h.storage, Log: h.log}
+	h.replays = &feed.Desk{Model: h.coordinator.Model, Storage: h.storage, Log: h.log}
 	h.coordinator.Replays = h.replays
 	if h.settings.ResultsURL == "" {
 		return nil
@@ -68,10 +70,19 @@ func (h *host) wireRecords(context.Context) error {
 	h.replays.Publisher = publisher
 	h.later(publisher.Close)
 	h.later(h.endFeeds)
-	for _, p := range h.model.Pipelines {
+	return h.publishResults(&model.Model{}, h.model)
+}
+
+// publishResults follows the sinks that one model has anew, or with other fields than the one before.
+func (h *host) publishResults(before, m *model.Model) (err error) {
+	for _, p := range m.Pipelines {
 		for _, n := range p.Nodes {
-			if n.Kind == observe.Sink {
-				err = errors.Join(err, h.publish(publisher, api.Listening{Subject: observe.Subject(p.Name, n.Name), Schema: n.Inputs[0].Schema}))
+			if h.replays.Publisher == nil || n.Kind != observe.Sink {
+				continue
+			}
+			sink := api.Listening{Subject: observe.Subject(p.Name, n.Name), Schema: n.Inputs[0].Schema}
+			if was := before.Node(sink.Subject); was == nil || was.Kind != observe.Sink || !slices.Equal(was.Inputs[0].Schema, sink.Schema) {
+				err = errors.Join(err, h.publish(h.replays.Publisher, sink))
 			}
 		}
 	}

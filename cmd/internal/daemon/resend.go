@@ -13,7 +13,10 @@ import (
 // resender takes dead letters from their store to the running node.
 func (h *host) resender(store *data.DeadLetters) func(context.Context, record.Resend) (record.Resent, error) {
 	return func(ctx context.Context, request record.Resend) (record.Resent, error) {
-		node := h.model.Node(request.Subject)
+		h.plugins.replacing.Lock() // keeps the model in force
+		defer h.plugins.replacing.Unlock()
+		m := h.coordinator.Model()
+		node := m.Node(request.Subject)
 		if node == nil {
 			return record.Resent{}, fmt.Errorf("there is no node %q; name one as PIPELINE/NODE", request.Subject)
 		}
@@ -22,7 +25,7 @@ func (h *host) resender(store *data.DeadLetters) func(context.Context, record.Re
 			return h.worker.Resend(ctx, pipeline, node.Name, letters, note)
 		}}
 		if run, has := h.worker.Runs()[pipeline]; has {
-			meter := run.Meters[slices.Index(h.model.Pipeline(pipeline).Nodes, node)]
+			meter := run.Meters[slices.Index(m.Pipeline(pipeline).Nodes, node)]
 			to.Rejected = meter.Earlier.Dead + meter.Counts.Dead
 		}
 		return store.Resend(to, request.Letters)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"time"
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/fault"
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/profile"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
@@ -108,7 +108,9 @@ func (h *host) wireCoordination(ctx context.Context) error {
 
 func (h *host) wireMonitoring(ctx context.Context) error {
 	devices := &monitoring.Devices{Probe: probeDevice, Notify: bus.Events.Publisher(h.bus), Log: h.log}
-	h.later(devices.Watch(ctx, h.model.Devices, min(h.model.Tick, time.Second)))
+	h.watchDevices = watcher(ctx, devices)
+	h.watchDevices(h.model)
+	h.later(func() { h.watchDevices(&model.Model{}) })
 	h.monitor = &monitoring.Monitor{Sample: bus.Sample.Asker(h.bus), Devices: devices, Log: h.log}
 	return bus.Observe.Serve(ctx, h.bus, h.monitor.Observe)
 }
@@ -153,8 +155,8 @@ func (h *host) wireAPI(context.Context) error {
 	decided := api.NewDecisionCounter()
 	h.server, err = api.Listen(h.settings.Listen, access, api.Backend{
 		Console:   api.Console{Pages: console.Pages()},
-		UsePlugin: h.usePlugin,
-		Model:     h.model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
+		UsePlugin: h.usePlugin, Apply: h.applyFolder,
+		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },
 		ReadReplay: func(subject, ticket string) (api.Feed, error) { return h.replays.Open(subject, ticket) },
 		Observe:    bus.Observe.Asker(h.bus), Policy: bus.Policy.Asker(h.bus), Details: bus.Details.Asker(h.bus),

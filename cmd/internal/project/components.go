@@ -70,15 +70,8 @@ func catalog() spec.Catalog {
 
 // NewWorker returns a worker that knows the shipped sources and sinks, those of the model, and the project's accounts.
 func (p Project) NewWorker(m *model.Model, launcher *host.Launcher, storage *store.Storage) *execution.Worker {
-	w := &execution.Worker{
-		Model: m, Account: p.State().Accounts().Get, NodesDir: p.State().path("nodes"),
+	return &execution.Worker{
+		Model: m, Account: p.State().Accounts().Get, NodesDir: p.State().path("nodes"), Plugins: launcher,
 		Sources: append(data.Sources(), storage.Source()), Sinks: append(data.Sinks(), storage.Sink()),
 	}
-	for _, source := range m.Connectors.Sources {
-		w.Sources = append(w.Sources, launcher.Source(source))
-	}
-	for _, sink := range m.Connectors.Sinks {
-		w.Sinks = append(w.Sinks, launcher.Sink(sink))
-	}
-	return w
 }

@@ -13,10 +13,19 @@ import (
 
 // CheckConnectors finds the missing files, columns and accounts of all pipelines, and touches nothing.
 func (p Project) CheckConnectors(m *model.Model) fault.List {
+	var names []string
+	for _, pipeline := range m.Pipelines {
+		names = append(names, pipeline.Name)
+	}
+	return p.CheckConnectorsOf(m, names)
+}
+
+// CheckConnectorsOf is CheckConnectors for some of the pipelines.
+func (p Project) CheckConnectorsOf(m *model.Model, pipelines []string) fault.List {
 	var faults fault.List
 	worker := p.NewWorker(m, &host.Launcher{}, nil)
-	for _, pipeline := range m.Pipelines {
-		faults = append(faults, worker.Check(pipeline.Name)...)
+	for _, pipeline := range pipelines {
+		faults = append(faults, worker.Check(pipeline)...)
 	}
 	return append(faults, checkLinkedFiles(m)...)
 }

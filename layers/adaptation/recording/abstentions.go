@@ -24,7 +24,7 @@ func (r *Replayed) Explain(dir string, m *model.Model, load func(revision string
 		if err == nil && entry.Head != nil {
 			var policy engine.Policy
 			if policy, err = load(entry.Head.Capture.Revision); err == nil {
-				e, err = engine.Resume(m, policy, entry.Head.Capture)
+				e, err = entry.Head.Resume(m, policy)
 			}
 		}
 		if err != nil {

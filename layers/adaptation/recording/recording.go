@@ -13,6 +13,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/command"
+	"github.com/qualimaster/qualimaster/engine/model"
 )
 
 // Dir is the recording's folder within a project's state.
@@ -26,6 +27,18 @@ type Head struct {
 	// Continues says that it follows on from the segment before, with no step missing.
 	Continues bool           `json:"continues,omitempty"`
 	Capture   engine.Capture `json:"capture"`
+	// Model is what the engine decides by throughout the segment.
+	Model model.Text `json:"model,omitempty"`
+}
+
+// Resume returns the engine as the segment begins, with another policy. It has the model that it
+// had then, unless that no longer loads, as when a plugin is gone; then it has the project's.
+func (h *Head) Resume(project *model.Model, policy engine.Policy) (*engine.Engine, error) {
+	m, err := project.As(h.Model)
+	if err != nil {
+		m = project
+	}
+	return engine.Resume(m, policy, h.Capture)
 }
 
 // Step is one call of the engine.

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine"
@@ -26,17 +27,18 @@ type Replayed struct {
 func Replay(dir string, m *model.Model, policy engine.Policy, since time.Time) (Replayed, error) {
 	r := Replayed{Differences: []engine.Difference{}, Faults: []engine.Decision{}}
 	var follower *engine.Follower
+	var followed model.Text
 	for entry, err := range Since(dir, since) {
 		if err != nil {
 			return r, err
 		}
 		now := entry.Snapshot.Time
-		if head := entry.Head; head != nil && (follower == nil || !head.Continues) {
-			e, err := engine.Resume(m, policy, head.Capture)
+		if head := entry.Head; head != nil && (follower == nil || !head.Continues || !maps.Equal(head.Model, followed)) {
+			e, err := head.Resume(m, policy)
 			if err != nil {
 				return r, err
 			}
-			follower = engine.Follow(e)
+			follower, followed = engine.Follow(e), head.Model
 		}
 		own, agreed, differences := follower.Compare(entry.Input, entry.Output())
 		if now.Before(since) {

@@ -101,7 +101,7 @@ func (w *Writer) begin(e *engine.Engine) error {
 		w.compressor, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
 	}
 	w.compressor.Reset(w.file)
-	if err := w.write(Head{Version: version, Continues: w.unbroken, Capture: capture}); err != nil {
+	if err := w.write(Head{Version: version, Continues: w.unbroken, Capture: capture, Model: e.Model().Text}); err != nil {
 		return err
 	}
 	if w.headBytes, err = w.file.Seek(0, io.SeekCurrent); err != nil {

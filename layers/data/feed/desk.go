@@ -30,7 +30,7 @@ var (
 
 // Desk keeps a host's replays. Set its fields before the first call.
 type Desk struct {
-	Model   *model.Model
+	Model   func() *model.Model // in force
 	Storage *store.Storage
 	// Publisher is nil if the host has no NATS server for results.
 	Publisher *Publisher
@@ -42,7 +42,7 @@ type Desk struct {
 
 // Enact carries out a replay command, and returns the one that undoes it.
 func (d *Desk) Enact(c command.Command) (undo command.Command, changed bool, err error) {
-	declared, err := d.Model.Find(c.Subject)
+	declared, err := d.Model().Find(c.Subject)
 	if err != nil {
 		return undo, false, err
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/event"
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/profile"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
@@ -38,11 +40,12 @@ func (w *window) begins() time.Time { return w.moments[0].Snapshot.Time }
 func (w *window) ends() time.Time   { return w.moments[len(w.moments)-1].Snapshot.Time }
 
 // window decides a stretch of the past again, to learn what the recording leaves out. It stays
-// within one run of the host and, unless it may begin with earlier scripts, one revision.
+// within one run of the host, one model and, unless it may begin with earlier scripts, one revision.
 func (in *Incident) window(ctx context.Context, before, after time.Duration, earlierScripts bool) (*window, error) {
 	from, to := in.Decision.Time.Add(-before), in.Decision.Time.Add(after)
 	var w *window
 	var e *engine.Engine
+	var modelled model.Text
 	decided := false
 	for entry, err := range recording.Since(in.Recording, from) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -50,7 +53,10 @@ func (in *Incident) window(ctx context.Context, before, after time.Duration, ear
 		}
 		head, now := entry.Head, entry.Snapshot.Time
 		otherScripts := head != nil && head.Capture.Revision != in.Decision.Revision
-		restarts := startsAfresh(entry)
+		restarts := startsAfresh(entry) || head != nil && !maps.Equal(head.Model, modelled)
+		if head != nil {
+			modelled = head.Model
+		}
 		if decided && (now.After(to) || otherScripts || restarts) {
 			break
 		}
@@ -59,7 +65,7 @@ func (in *Incident) window(ctx context.Context, before, after time.Duration, ear
 			w, e = nil, nil
 		}
 		if head != nil && !skipped {
-			if e, err = in.resume(head.Capture); err != nil {
+			if e, err = in.resume(head); err != nil {
 				return nil, err
 			}
 		}
@@ -82,12 +88,12 @@ func (in *Incident) window(ctx context.Context, before, after time.Duration, ear
 
 func (in *Incident) is(d engine.Decision) bool { return d.ID == in.Decision.ID }
 
-func (in *Incident) resume(capture engine.Capture) (*engine.Engine, error) {
-	policy, err := in.policy(capture.Revision)
+func (in *Incident) resume(head *recording.Head) (*engine.Engine, error) {
+	policy, err := in.policy(head.Capture.Revision)
 	if err != nil {
 		return nil, err
 	}
-	return engine.Resume(in.Model, policy, capture)
+	return head.Resume(in.Model, policy)
 }
 
 // canOpen reports whether a test can begin at an entry: as the host starts, or on a tick with nothing under way.
