@@ -161,7 +161,12 @@ func (c *checkpointer) write(saved *checkpoint.Checkpoint) error {
 }
 
 func (c *checkpointer) store(saved *checkpoint.Checkpoint) error {
-	if err := c.run.worker.Checkpoints.Write(c.run.pipeline, saved); err != nil {
+	w := c.run.worker
+	err := w.Checkpoints.Write(c.run.pipeline, saved)
+	if err == nil && w.Replicate != nil {
+		err = w.Replicate(c.run.ctx)
+	}
+	if err != nil {
 		return err
 	}
 	c.stored.Add(1)

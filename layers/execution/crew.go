@@ -43,6 +43,7 @@ func (c *crew) start(cuts *gate) {
 	}
 	c.node.meter.beginEpoch(clocks...)
 	c.pace.learnt.Store(0)
+	c.node.transit.mean.Store(0)
 	c.employ(lookahead, func(p parcel) {
 		if err := c.handle(p, outlets[p.task]); err != nil {
 			c.node.run.fail(c.node, err)
@@ -105,7 +106,7 @@ func (c *crew) handle(p parcel, out *outlet) error {
 	algorithm := c.tasks[p.task].algorithm
 	if p.batch != nil {
 		done, err := out.handle(p, func() error { return algorithm.Process(p.input, p.batch, out) })
-		c.pace.learn(p.rows(), done.took)
+		c.pace.learn(p.rows(), done.took, c.node.transit.slack())
 		return err
 	}
 	mark, hold := p.mark, p.mark.time

@@ -46,8 +46,9 @@ func (r *run) wait() error {
 	r.writing.end()
 	r.writing.workers.Wait()
 
-	// A pipeline that ends before the others stays ended if their run is resumed.
-	keep := r.checkpoints.enabled() && (!finished || !r.worker.othersEnded(r.pipeline))
+	// A pipeline that ends before the others stays ended if their run is resumed. So does one
+	// whose worker is lost before the leader has heard of the end.
+	keep := r.checkpoints.enabled() && (!finished || r.worker.Replicate != nil || !r.worker.othersEnded(r.pipeline))
 	var err error
 	if keep && r.ctx.Err() == nil {
 		if err = r.checkpoints.take(context.Background(), func() {}); err != nil {

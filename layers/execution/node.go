@@ -23,6 +23,7 @@ type node struct {
 	cycle   *cycle
 	readers []reader
 	meter   *meter
+	transit transit
 	taps    []*tap // of each output; a sink has one
 
 	changing sync.Mutex // held through a change

@@ -2,19 +2,11 @@ package execution
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/layers/execution/checkpoint"
-)
-
-const (
-	// quantum is the work that a task is given at a time.
-	quantum = 5 * time.Millisecond
-	// maxParcelRows lets a task that has fallen behind take several batches in one call.
-	maxParcelRows = 2 * record.BatchRows
 )
 
 // parcel is some records of one input, then the watermark that holds after them.
@@ -73,18 +65,4 @@ func (p batchPool) copyOf(original parcel) parcel {
 	own.AppendRange(original.batch, 0, original.batch.Len())
 	original.batch = own
 	return original
-}
-
-// pace is the number of records that a task handles in a quantum. It starts at one, as a
-// record may take any time, and at most doubles with each call.
-type pace struct{ learnt atomic.Int64 }
-
-func (p *pace) rows() int { return max(1, int(p.learnt.Load())) }
-
-func (p *pace) learn(rows int, took time.Duration) {
-	if took == unmeasured {
-		return
-	}
-	fit := int64(quantum) * int64(rows) / max(1, int64(took))
-	p.learnt.Store(min(fit, 2*int64(p.rows()), maxParcelRows))
 }

@@ -99,7 +99,7 @@ func (s *sink) writeNext() (moved bool, err error) {
 	if s.note(err); err != nil {
 		return false, err
 	}
-	s.pace.learn(p.rows(), took)
+	s.pace.learn(p.rows(), took, 0)
 	n.taps[0].show(p.batch)
 	s.finish(p, 0, took)
 	s.unwritten = parcel{}

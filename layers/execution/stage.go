@@ -138,7 +138,7 @@ func (s *stage) sendMarkInTime() time.Duration {
 	if s.mark.time <= s.markSent {
 		return 0
 	}
-	wait := markInterval - time.Since(s.markSentAt)
+	wait := markInterval + s.node.transit.slack() - time.Since(s.markSentAt)
 	if wait <= 0 {
 		s.sendMark()
 	}

@@ -45,6 +45,15 @@ func (s *stopwatch) time(work func() error) (time.Duration, error) {
 // discard makes the call in progress unmeasured.
 func (s *stopwatch) discard() { s.update(func() { s.call = unmeasured }) }
 
+// excuse takes some time off the call in progress.
+func (s *stopwatch) excuse(part time.Duration) {
+	s.update(func() {
+		if s.call != unmeasured {
+			s.call = max(0, s.call-part)
+		}
+	})
+}
+
 // turnTo begins an activity, and returns the one before.
 func (s *stopwatch) turnTo(next activity) (before activity) {
 	s.update(func() { before, s.doing = s.doing, next })

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
@@ -42,7 +41,7 @@ type task struct {
 	askedAt   time.Time
 }
 
-// startTasks starts tasks side by side: all of them, or none.
+// startTasks starts a node's last count tasks side by side: all of them, or none.
 func startTasks(n *node, deployed observe.Node, count int) ([]*task, error) {
 	return startTasksBy(n.run.ctx, n.run.worker.StartMember, n, deployed, count)
 }
@@ -52,7 +51,7 @@ func startTasksBy(ctx context.Context, startMember MemberStarter, n *node, deplo
 	var starts errgroup.Group
 	for i := range tasks {
 		starts.Go(func() (err error) {
-			tasks[i], err = startTask(ctx, startMember, n, deployed)
+			tasks[i], err = startTask(ctx, startMember, n, deployed, machineOf(deployed, deployed.Parallelism-count+i))
 			return err
 		})
 	}
@@ -63,7 +62,15 @@ func startTasksBy(ctx context.Context, startMember MemberStarter, n *node, deplo
 	return tasks, nil
 }
 
-func startTask(ctx context.Context, startMember MemberStarter, n *node, deployed observe.Node) (*task, error) {
+// machineOf is empty where the task has been given no place.
+func machineOf(deployed observe.Node, task int) string {
+	if task < len(deployed.Machines) {
+		return deployed.Machines[task]
+	}
+	return ""
+}
+
+func startTask(ctx context.Context, startMember MemberStarter, n *node, deployed observe.Node, machine string) (*task, error) {
 	t := &task{node: n, qualities: observe.Values{}, requests: rate.NewLimiter(requestsPerSecond, requestBurst)}
 	if n.Kind == observe.Window {
 		t.algorithm = operator.NewWindow(n.Node)
@@ -74,6 +81,7 @@ func startTask(ctx context.Context, startMember MemberStarter, n *node, deployed
 		return nil, err
 	}
 	start := func(member spec.Member, setup sdk.Setup) (sdk.Algorithm, error) {
+		member.Machine = machine
 		return startMember(ctx, member, setup)
 	}
 	setup := sdk.Setup{
@@ -146,7 +154,15 @@ func (t *task) Restarting(cause error) {
 	t.node.warn("restarting a plugin", cause)
 }
 
-// describeTasks adds the tasks' processes, their memory and the mean of each reported quality.
+// InTransit implements sdk.Distant. That time must not look like load either, as it shrinks when parcels grow.
+func (t *task) InTransit(took time.Duration) {
+	if clock := t.clock.Load(); clock != nil {
+		clock.excuse(took)
+	}
+	t.node.transit.learn(took)
+}
+
+// describeTasks adds the tasks' processes, their machines and memory, and the mean of each reported quality.
 func describeTasks(tasks []*task, m *observe.Meter) {
 	sums, reporters := observe.Values{}, observe.Values{}
 	for _, t := range tasks {
@@ -157,11 +173,15 @@ func describeTasks(tasks []*task, m *observe.Meter) {
 		}
 		t.mu.Unlock()
 
-		for _, pid := range processesOf(t.algorithm) {
-			m.PIDs = append(m.PIDs, pid)
-			if bytes, err := residentMemory(pid); err == nil {
+		machine := t.node.run.worker.Machine
+		for _, process := range processesOf(t.algorithm) {
+			m.PIDs, machine = append(m.PIDs, process.PID()), process.Machine()
+			if bytes := process.Memory(); bytes > 0 {
 				m.Gauges[observe.Memory] += float64(bytes)
 			}
+		}
+		if machine != "" && t.node.Kind == observe.Family {
+			m.Machines = append(m.Machines, machine)
 		}
 	}
 	for quality, sum := range sums {
@@ -169,23 +189,14 @@ func describeTasks(tasks []*task, m *observe.Meter) {
 	}
 }
 
-func processesOf(algorithm sdk.Algorithm) (pids []int) {
+func processesOf(algorithm sdk.Algorithm) (processes []sdk.Subprocess) {
 	switch a := algorithm.(type) {
-	case interface{ PID() int }:
-		return []int{a.PID()}
+	case sdk.Subprocess:
+		return []sdk.Subprocess{a}
 	case *chain.Chain:
 		for _, part := range a.Parts() {
-			pids = append(pids, processesOf(part)...)
+			processes = append(processes, processesOf(part)...)
 		}
 	}
-	return pids
-}
-
-func residentMemory(pid int) (int, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0, err
-	}
-	stat, err := process.Stat()
-	return stat.ResidentMemory(), err
+	return processes
 }

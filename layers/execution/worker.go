@@ -62,6 +62,11 @@ type Worker struct {
 	Log, Trace *slog.Logger
 	Taps       Taps
 
+	// Machine is the worker's name in a cluster. Replicate then returns once the checkpoints and
+	// dead letters, as they are now, would outlast the machine.
+	Machine   string
+	Replicate func(context.Context) error
+
 	// sortBytes is what a sorter holds in memory, if not the default.
 	sortBytes int
 
@@ -105,6 +110,13 @@ func (w *Worker) Wait(pipeline string) error { return w.run(pipeline).wait() }
 // Stop disconnects the sources, gives the queued records a moment to come through, and takes
 // a last checkpoint. No window is closed.
 func (w *Worker) Stop(pipeline string) { w.run(pipeline).stop() }
+
+// Abort ends a run at once, as a crash would. Wait returns the cause.
+func (w *Worker) Abort(pipeline string, cause error) {
+	if r := w.run(pipeline); r != nil {
+		r.cancel(cause)
+	}
+}
 
 // Change makes a running node as next says, in one respect, and returns once that is in force.
 // If it fails, the node goes on as it was, or else its pipeline fails too.

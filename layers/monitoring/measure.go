@@ -60,6 +60,7 @@ func measureWork(v observe.Values, s *span) {
 	var busiest, busy, blocked float64
 	tasks := s.taskTimes()
 	for _, spent := range tasks {
+		spent.Busy = max(0, spent.Busy) // a call under way may have been excused since
 		busiest = max(busiest, spent.Busy.Seconds())
 		busy += spent.Busy.Seconds() / float64(len(tasks))
 		blocked += spent.Blocked.Seconds() / float64(len(tasks))

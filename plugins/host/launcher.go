@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -39,10 +40,19 @@ type Launcher struct {
 	RestartPause time.Duration
 	// Verify may refuse a plugin's program each time that it is about to be run. It may be nil.
 	Verify func(path string) error
+
+	// The rest is for a worker of a cluster.
+	Machine string
+	// Root is the project's folder here, and Devices has the addresses here that are not the model's.
+	Root    string
+	Devices map[string]string
+	// Reach returns a line to the Serve of the member's machine or, if that is gone, of another.
+	// The line is nil for this machine.
+	Reach func(context.Context, spec.Member) (line io.ReadWriteCloser, machine string, err error)
 }
 
 // Start starts one task of a member. Unless the member is inline, the task has a process of
-// its own, and a method PID() int.
+// its own, and is an sdk.Subprocess.
 //
 // When ctx ends, the process is killed and a call in flight returns. A process that crashes or
 // hangs is replaced within the call, of which an sdk.Supervised host hears. After an error that the
@@ -61,7 +71,6 @@ func (l *Launcher) start(ctx context.Context, member spec.Member, setup sdk.Setu
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	program := program{path: member.Plugin, name: member.Plugin, verify: l.Verify}
 	if member.Plugin == "" {
 		families := make([]spec.Family, len(l.Shipped))
 		for i, implementation := range l.Shipped {
@@ -72,19 +81,65 @@ func (l *Launcher) start(ctx context.Context, member spec.Member, setup sdk.Setu
 			return nil, err
 		}
 		if member.Inline {
-			return startInline(ctx, l.Shipped[at], setup)
-		}
-		if program, err = thisProgram(); err != nil {
-			return nil, err
+			return startInline(ctx, l.Shipped[at], l.here(member, setup))
 		}
 	} else if member.Inline {
 		return nil, errors.New("only a shipped member can be inline; remove either inline or plugin")
 	}
-	program.args = []string{"plugin", taskName(setup)}
-	log := cmp.Or(l.Log, slog.New(slog.DiscardHandler)).With("plugin", taskName(setup))
-	return supervise(ctx, setup, cmp.Or(l.RestartPause, defaultRestartPause), func(setup sdk.Setup) (*remote, error) {
-		return startRemote(ctx, program, setup, log, cmp.Or(l.Deadline, DefaultDeadline))
+	return supervise(ctx, setup, cmp.Or(l.RestartPause, defaultRestartPause), func(setup sdk.Setup) (r *remote, err error) {
+		for {
+			if r, err = l.startProcess(ctx, &member, setup); !errors.Is(err, errCutOff) {
+				return r, err
+			}
+			time.Sleep(defaultRestartPause)
+		}
 	})
+}
+
+// startProcess notes in the member where it has started one.
+func (l *Launcher) startProcess(ctx context.Context, member *spec.Member, setup sdk.Setup) (*remote, error) {
+	deadline := cmp.Or(l.Deadline, DefaultDeadline)
+	program, err := l.programOf(member.Plugin, taskName(setup))
+	var line io.ReadWriteCloser
+	if err == nil && l.Reach != nil {
+		line, member.Machine, err = l.Reach(ctx, *member)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if line != nil {
+		request := tunnelRequest{Program: member.Plugin, Root: l.Root, Task: taskName(setup), Device: member.Device.Name, Deadline: deadline}
+		t, err := openTunnel(ctx, line, member.Machine, request)
+		if err != nil {
+			return nil, err
+		}
+		return newRemote(t, t.far.Families, program.name, setup, deadline)
+	}
+	p, families, err := launch(ctx, program, l.logOf(taskName(setup)), max(deadline, handshakeWait))
+	if err != nil {
+		return nil, err
+	}
+	p.machine = l.Machine
+	return newRemote(&p.tether, families, program.name, l.here(*member, setup), deadline)
+}
+
+// here returns a setup for a task on this machine.
+func (l *Launcher) here(member spec.Member, setup sdk.Setup) sdk.Setup {
+	setup.Device = cmp.Or(l.Devices[member.Device.Name], setup.Device)
+	return setup
+}
+
+// programOf returns this program if no plugin is named.
+func (l *Launcher) programOf(plugin, task string) (p program, err error) {
+	if p = (program{path: plugin, name: plugin, verify: l.Verify}); plugin == "" {
+		p, err = thisProgram()
+	}
+	p.args = []string{"plugin", task}
+	return p, err
+}
+
+func (l *Launcher) logOf(task string) *slog.Logger {
+	return cmp.Or(l.Log, slog.New(slog.DiscardHandler)).With("plugin", task)
 }
 
 func taskName(setup sdk.Setup) string { return setup.Family + "/" + setup.Member }

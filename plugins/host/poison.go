@@ -14,6 +14,9 @@ const maxPoisoned = 10
 func (s *supervisor) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 	s.relay.begin(out)
 	first, err := s.process(input, in, 0)
+	for first != nil && first.strikes == 0 {
+		first, err = s.process(input, in, 0)
+	}
 	if first == nil {
 		return err
 	}

@@ -45,15 +45,10 @@ func thisProgram() (program, error) {
 
 // process is a running plugin program with its sockets.
 type process struct {
+	tether
 	cmd            *exec.Cmd
-	calls, notes   *os.File
 	stdout, stderr *printed
-	exited         chan struct{}
 	plugins        plugin.ClientProtocol
-
-	// When ctx ends the process is killed. The cause is the first reason that anyone had.
-	ctx  context.Context
-	stop context.CancelCauseFunc
 }
 
 // start runs the program. Its lines on standard output are offered to claim, then logged.
@@ -100,11 +95,12 @@ func (p *process) run(started chan<- error) {
 	// The death signal comes when this thread ends, so no other goroutine may get to end it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	err := p.cmd.Start()
-	started <- err
-	if err != nil {
+	if err := p.cmd.Start(); err != nil {
+		started <- err
 		return
 	}
+	p.pid = p.cmd.Process.Pid
+	close(started)
 	context.AfterFunc(p.ctx, func() {
 		if p.cmd.Process.Kill() == nil {
 			p.killGroup()
@@ -123,27 +119,7 @@ func (p *process) run(started chan<- error) {
 }
 
 // killGroup ends what the plugin has started.
-func (p *process) killGroup() { _ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }
-
-// lost returns why a socket of the process failed, which is mostly that the process has ended.
-func (p *process) lost(err error) error {
-	select {
-	case <-p.ctx.Done():
-	case <-time.After(2 * exitWait):
-		p.stop(fmt.Errorf("the process hung up: %w", err))
-	}
-	return context.Cause(p.ctx)
-}
-
-// release waits for a stopped process and closes its sockets.
-func (p *process) release() {
-	select {
-	case <-p.exited:
-	case <-time.After(2 * exitWait): // it is stuck in the kernel; run reaps it when it comes out
-	}
-	_ = p.calls.Close()
-	_ = p.notes.Close()
-}
+func (p *process) killGroup() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
 
 func explainExec(program program, err error) error {
 	switch _, missing := os.Stat(program.path); {

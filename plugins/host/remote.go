@@ -1,12 +1,12 @@
 package host
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
+	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/plugins/internal/wire"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -16,7 +16,8 @@ const closeWait = 2 * time.Second
 
 // remote is a task in a plugin process.
 type remote struct {
-	process         *process
+	process         *tether
+	host            sdk.Host
 	name            string
 	reader          *wire.Reader
 	writer          *wire.Writer
@@ -28,34 +29,30 @@ type remote struct {
 	replicated bool
 }
 
-func startRemote(ctx context.Context, program program, setup sdk.Setup, log *slog.Logger, deadline time.Duration) (*remote, error) {
-	p, families, err := launch(ctx, program, log, max(deadline, handshakeWait))
-	if err != nil {
-		return nil, err
-	}
+// newRemote begins a task in a process that serves these families.
+func newRemote(p *tether, families []spec.Family, program string, setup sdk.Setup, deadline time.Duration) (*remote, error) {
 	t := &remote{
-		process: p,
-		name:    fmt.Sprintf("plugin %s (pid %d)", taskName(setup), p.cmd.Process.Pid),
-		reader:  wire.NewReader(p.calls), writer: wire.NewWriter(p.calls),
+		process: p, host: setup.Host,
+		name:   fmt.Sprintf("plugin %s (pid %d)", taskName(setup), p.pid),
+		reader: wire.NewReader(p.calls), writer: wire.NewWriter(p.calls),
 		inputs: wire.NewCodecs(setup.Inputs), outputs: wire.NewCodecs(setup.Outputs),
 		notesEnded: make(chan struct{}),
 	}
+	if p.far != nil {
+		t.name, setup.Device = t.name+" on "+p.machine, cmp.Or(p.far.DeviceAddress, setup.Device)
+	}
 	go t.listen(setup.Host)
-	go func() {
-		if t.watchdog.watch(p.ctx.Done(), deadline) {
-			p.stop(fmt.Errorf("it was silent for %v and has been killed; a call that takes longer must call Host.Progress", deadline))
-		}
-	}()
+	go t.watch(deadline)
 	at, err := findFamily(families, setup)
 	if err != nil {
-		err = fmt.Errorf("plugin %s: %w", program.name, err)
+		err = fmt.Errorf("plugin %s: %w", program, err)
 	} else {
 		member, _ := families[at].Member(setup.Member) // findFamily has found it
 		t.format, t.replicated = member.State, families[at].Replicated
 		err = t.callWith(wire.New, nil, wire.Setup{
 			Family: setup.Family, Member: setup.Member,
 			Inputs: setup.Inputs, Outputs: setup.Outputs,
-			Partitions: setup.Partitions, Params: setup.Params, Device: setup.Device,
+			Partitions: setup.Partitions, Params: p.far.translate(setup.Params), Device: setup.Device,
 		})
 	}
 	if err != nil {
@@ -65,8 +62,15 @@ func startRemote(ctx context.Context, program program, setup sdk.Setup, log *slo
 	return t, nil
 }
 
-// PID returns the id of the task's process.
-func (t *remote) PID() int { return t.process.cmd.Process.Pid }
+func (t *remote) watch(deadline time.Duration) {
+	switch p := t.process; {
+	case !t.watchdog.watch(p.ctx.Done(), deadline):
+	case p.far.silent(deadline):
+		p.stop(errCutOff)
+	default:
+		p.stop(fmt.Errorf("it was silent for %v and has been killed; a call that takes longer must call Host.Progress", deadline))
+	}
+}
 
 func (t *remote) ended() bool { return t.process.ctx.Err() != nil }
 
@@ -110,7 +114,9 @@ func (t *remote) result(f wire.Frame, out sdk.Emitter, from, to int) error {
 	return f.Unexpected()
 }
 
-func (t *remote) Set(params sdk.Values) error { return t.callWith(wire.Set, nil, params) }
+func (t *remote) Set(params sdk.Values) error {
+	return t.callWith(wire.Set, nil, t.process.far.translate(params))
+}
 
 func (t *remote) Save(partitions []sdk.Partition) ([]sdk.State, error) {
 	due := make(map[sdk.Partition]bool, len(partitions))
@@ -155,6 +161,9 @@ func (t *remote) Close() error {
 		return nil
 	}
 	overdue := time.AfterFunc(closeWait, func() {
+		if t.process.far != nil { // it is killed when the line's end gets there
+			t.process.stop(errCutOff)
+		}
 		t.process.stop(fmt.Errorf("it did not close within %v and has been killed", closeWait))
 	})
 	defer overdue.Stop()
@@ -195,6 +204,7 @@ func (t *remote) call(take func(wire.Frame) error) (int64, error) {
 		case err != nil:
 			return 0, t.failure(err)
 		case frame.Kind == wire.Done:
+			t.reportTransit()
 			return frame.Number, nil
 		case frame.Kind == wire.Failed:
 			return 0, errors.New(frame.Text())
@@ -209,6 +219,12 @@ func (t *remote) call(take func(wire.Frame) error) (int64, error) {
 			t.process.stop(err)
 			return 0, fmt.Errorf("%s: %w", t.name, err)
 		}
+	}
+}
+
+func (t *remote) reportTransit() {
+	if host, hears := t.host.(sdk.Distant); hears && t.process.far != nil {
+		host.InTransit(time.Duration(t.process.far.transit.Load()))
 	}
 }
 

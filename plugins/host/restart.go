@@ -84,11 +84,16 @@ func (s *supervisor) bury(cause error) error {
 }
 
 func strikesFor(cause error) strikes {
-	if errors.Is(cause, errKilled) {
+	switch {
+	case errors.Is(cause, errCutOff):
+		return 0
+	case errors.Is(cause, errKilled):
 		return killed
 	}
 	return crashed
 }
+
+func blameless(cause error) bool { return strikesFor(cause) < crashed }
 
 // revive makes sure that there is a process, with the state that the last one had after its last answer.
 func (s *supervisor) revive() error {
@@ -119,7 +124,7 @@ func (s *supervisor) restart() error {
 	if err != nil {
 		return err
 	}
-	s.pid.Store(int64(r.PID()))
+	s.latest.Store(r.process)
 	if r.format != s.format {
 		err = fmt.Errorf("the program has been replaced by one whose state format is %q, not %q", r.format, s.format)
 	} else if err = s.journal.replay(r); err != nil {

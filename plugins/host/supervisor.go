@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -29,7 +28,7 @@ type supervisor struct {
 	poisoned   int // records in a row
 
 	remote *remote // nil between a process's end and the next call
-	pid    atomic.Int64
+	latest atomic.Pointer[tether]
 	// recent is the strikes since a call last succeeded.
 	recent strikes
 	// broken is why the task is of no more use.
@@ -45,12 +44,18 @@ func supervise(ctx context.Context, setup sdk.Setup, pause time.Duration, launch
 		ctx: ctx, launch: launch, pause: pause, setup: setup, params: setup.Params, format: r.format, replicated: r.replicated,
 		journal: newJournal(setup.Inputs), relay: newRelay(setup.Outputs), remote: r,
 	}
-	s.pid.Store(int64(r.PID()))
+	s.latest.Store(r.process)
 	return s, nil
 }
 
-// PID returns the id of the task's latest process. It may be called at any time.
-func (s *supervisor) PID() int { return int(s.pid.Load()) }
+// PID implements sdk.Subprocess.
+func (s *supervisor) PID() int { return s.latest.Load().pid }
+
+// Memory implements sdk.Subprocess.
+func (s *supervisor) Memory() int64 { return s.latest.Load().memory() }
+
+// Machine implements sdk.Subprocess.
+func (s *supervisor) Machine() string { return s.latest.Load().machine }
 
 func (s *supervisor) Assign(owned []sdk.Partition) error {
 	owned = slices.Clone(owned)
@@ -156,7 +161,7 @@ func (s *supervisor) shortenJournal() error {
 
 func (s *supervisor) Close() (err error) {
 	if s.remote != nil {
-		if err = s.remote.Close(); errors.Is(err, errKilled) {
+		if err = s.remote.Close(); blameless(err) {
 			err = nil // it had nothing more to give
 		}
 	}

@@ -2,7 +2,10 @@
 // a plugin process or, if it is shipped, in the host.
 package sdk
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Implementation is a family together with the code of its members.
 type Implementation struct {
@@ -102,4 +105,20 @@ type Supervised interface {
 	// Restarting says that the task's process has died or hung, and is being replaced. The call
 	// in progress, if any, goes on in the new process, so its time says nothing about its records.
 	Restarting(cause error)
+}
+
+// Distant is a Host that wants to know how much of a call's time was not the algorithm's. Only the plugin host calls it.
+type Distant interface {
+	// InTransit says how long the call that is ending has been on its way to another machine and back.
+	InTransit(time.Duration)
+}
+
+// Subprocess is a task that the plugin host runs in a process of its own. Its methods are about the
+// latest such process, and may be called at any time.
+type Subprocess interface {
+	PID() int
+	// Memory is 0 if it is unknown.
+	Memory() int64
+	// Machine is empty outside a cluster.
+	Machine() string
 }
