@@ -11,6 +11,11 @@ import (
 //go:embed *.lua lib/*.lua
 var FS embed.FS
 
+// Tests holds the tests of FS, and the models that they name.
+//
+//go:embed *_test.yaml testdata
+var Tests embed.FS
+
 //go:embed baselines/*.lua baselines/lib/*.lua
 var baselines embed.FS
 

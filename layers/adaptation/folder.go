@@ -1,12 +1,10 @@
 package adaptation
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -24,6 +22,9 @@ const (
 	maxEntries     = 10_000
 	maxDepth       = 16
 )
+
+// ShippedDir is how messages spell the folder of the shipped scripts.
+const ShippedDir = "(shipped)"
 
 // Policy is an engine.Policy that holds resources until it is closed.
 type Policy interface {
@@ -43,7 +44,8 @@ type Folder struct {
 	// Shipped holds the scripts that the project's are laid over; it may be nil.
 	Shipped fs.FS
 	// Only, if set, names the one script at the top of Dir that is to be run. The modules below it stay.
-	Only string
+	Only  string
+	Edits Edits
 }
 
 // Read returns the project's scripts by name, then the shipped ones that they do not replace.
@@ -63,18 +65,17 @@ func (compile Compiler) Load(f Folder, saved map[string]string) (Policy, error) 
 }
 
 func (f Folder) readWith(saved map[string]string) reading {
-	own := reader{shown: cmp.Or(f.Shown, f.Dir), texts: map[string]string{}}
-	if _, err := os.Stat(f.Dir); !errors.Is(err, fs.ErrNotExist) {
-		if err := own.walk(os.DirFS(f.Dir), ".", 0); err != nil {
-			return reading{err: err}
-		}
+	own, err := f.walk()
+	if err != nil {
+		return reading{err: err}
 	}
+	own.edit(f.Edits.Below(f.Dir))
 	if _, found := own.texts[f.Only]; f.Only != "" && !found {
 		return reading{err: own.fault(f.Only, errors.New("there is no such script"))}
 	}
 	maps.DeleteFunc(own.texts, func(name, _ string) bool { return f.Only != "" && name != f.Only && path.Dir(name) == "." })
 	maps.Copy(own.texts, saved)
-	shipped := reader{shown: "(shipped)", texts: map[string]string{}}
+	shipped := reader{shown: ShippedDir, texts: map[string]string{}}
 	if f.Shipped != nil {
 		if err := shipped.walk(f.Shipped, ".", 0); err != nil {
 			return reading{err: err}
@@ -133,6 +134,7 @@ type reader struct {
 	shown          string
 	texts          map[string]string
 	entries, bytes int
+	tests          []string
 	stamp          strings.Builder // of the tests
 }
 
@@ -157,6 +159,7 @@ func (r *reader) walk(files fs.FS, dir string, depth int) error {
 		case err == nil && info.IsDir():
 			err = r.walk(files, name, depth+1)
 		case err == nil && IsTest(name):
+			r.tests = append(r.tests, name)
 			fmt.Fprintln(&r.stamp, name, info.Size(), info.ModTime().UnixNano())
 		case !IsScript(name):
 			err = nil

@@ -118,7 +118,7 @@ func New(config Config) (*Loop, error) {
 	if err := os.MkdirAll(config.StateDir, 0o700); err != nil {
 		return nil, err
 	}
-	state, err := loadState(config.StateDir)
+	state, err := LoadState(config.StateDir)
 	if err != nil {
 		return nil, err
 	}

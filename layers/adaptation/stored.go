@@ -30,7 +30,8 @@ type storedState struct {
 	engine.State
 }
 
-func loadState(dir string) (engine.State, error) {
+// LoadState returns what a host has saved of its policy's state.
+func LoadState(dir string) (engine.State, error) {
 	stored, err := load[storedState](filepath.Join(dir, stateFile), "delete it to start without its disables, pins, settings and memory")
 	return stored.State, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
@@ -23,6 +24,7 @@ type Output struct {
 	Node   string        `json:"node"`
 	Fields record.Schema `json:"fields"`
 	Time   string        `json:"time,omitempty" doc:"The field that holds the event time."`
+	Stored bool          `json:"stored,omitempty" doc:"Whether they can be replayed."`
 }
 
 // Offer is a parameter that the model lets applications change.
@@ -74,7 +76,9 @@ func (b Backend) describe(p *observe.Pipeline) Descriptor {
 			continue
 		}
 		if declared.Kind == observe.Sink {
-			d.Outputs = append(d.Outputs, Output{Node: n.Name, Fields: declared.Inputs[0].Schema, Time: declared.Inputs[0].Time})
+			d.Outputs = append(d.Outputs, Output{
+				Node: n.Name, Fields: declared.Inputs[0].Schema, Time: declared.Inputs[0].Time, Stored: declared.Connector == model.Store,
+			})
 		}
 		for _, o := range declared.Offers {
 			d.Parameters = append(d.Parameters, Offer{

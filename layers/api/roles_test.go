@@ -45,6 +45,10 @@ var routeRoles = map[string]string{
 	"GET /pipelines": all, "GET /pipelines/{pipeline}": all, "POST /pipelines/{pipeline}/requests": all,
 	"GET /pipelines/{pipeline}/results/{node}": all, "GET /pipelines/{pipeline}/taps/{node}": staff,
 
+	"GET /scripts": staff, "GET /scripts/text": staff, "GET /scripts/vocabulary": staff,
+	"POST /scripts/check": "manager", "POST /scripts/test": "manager", "POST /scripts/compare": "manager", "POST /scripts/save": "manager",
+	"PUT /scripts/shadow": "manager", "DELETE /scripts/shadow": "manager",
+
 	"GET /replays": all,
 	"PUT /pipelines/{pipeline}/replays/{node}/{ticket}":         all,
 	"GET /pipelines/{pipeline}/replays/{node}/{ticket}":         all,

@@ -43,6 +43,8 @@ type Backend struct {
 	Apply     func(ctx context.Context, request ApplyRequest, by string) (Applied, error)
 	UsePlugin func(ctx context.Context, plugin PluginVersion, by string) (Replacement, error)
 
+	Workbench func(Holder) (Workbench, error)
+
 	Listen     func(Listening) (Feed, error)
 	ReadReplay func(subject, ticket string) (Feed, error)
 }
@@ -102,6 +104,7 @@ func (b Backend) register(mux *http.ServeMux) huma.API {
 	b.sessionRoutes(api)
 	b.recordRoutes(api)
 	b.profileRoutes(api)
+	b.scriptRoutes(api)
 	plain(root, "/metrics", "text/plain", b.metrics, Designer, Manager)
 	return root
 }

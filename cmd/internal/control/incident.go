@@ -105,7 +105,9 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 		return nil, "", err
 	}
 	in = &incident.Incident{Recording: filepath.Join(p.State().Dir, recording.Dir)}
-	in.Load = func(revision string) (adaptation.Policy, error) { return keptPolicy(sandbox, in.Recording, revision) }
+	in.Load = func(revision string) (adaptation.Policy, error) {
+		return project.KeptPolicy(sandbox, in.Recording, revision)
+	}
 	if in.Model, err = p.Model(); err != nil {
 		return nil, "", err
 	}

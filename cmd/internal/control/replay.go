@@ -14,8 +14,6 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/report"
-	"github.com/qualimaster/qualimaster/engine"
-	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
 )
 
@@ -76,21 +74,7 @@ func (t *testFlags) replayFrom(path string, projectIsNamed bool) (none recording
 	if err != nil {
 		return none, err
 	}
-	replayed, err := recording.Replay(dir, m, policy, since)
-	if err == nil {
-		// The difference stands even if the recorded scripts are no longer kept.
-		_ = replayed.Explain(dir, m, func(revision string) (engine.Policy, error) { return keptPolicy(sandbox, dir, revision) })
-	}
-	return replayed, err
-}
-
-// keptPolicy compiles a revision that the host of a recording has had in force.
-func keptPolicy(sandbox *bindings.Sandbox, recordingDir, revision string) (adaptation.Policy, error) {
-	scripts, err := adaptation.KeptScripts(filepath.Join(recordingDir, ".."), revision)
-	if err != nil {
-		return nil, fmt.Errorf("the scripts of revision %s are no longer kept: %w", revision, err)
-	}
-	return project.Compiler(sandbox)(scripts)
+	return project.Replay(sandbox, dir, m, policy, since)
 }
 
 // parseSince reads a time, or how long ago it was. A time of day is the last that has passed.

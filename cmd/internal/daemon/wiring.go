@@ -155,7 +155,7 @@ func (h *host) wireAPI(context.Context) error {
 	decided := api.NewDecisionCounter()
 	h.server, err = api.Listen(h.settings.Listen, access, api.Backend{
 		Console:   api.Console{Pages: console.Pages()},
-		UsePlugin: h.usePlugin, Apply: h.applyFolder,
+		UsePlugin: h.usePlugin, Apply: h.applyFolder, Workbench: h.workbenches(),
 		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },
 		ReadReplay: func(subject, ticket string) (api.Feed, error) { return h.replays.Open(subject, ticket) },

@@ -7,7 +7,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/qualimaster/qualimaster/bindings"
+	"github.com/qualimaster/qualimaster/engine"
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
 )
 
@@ -43,6 +47,25 @@ func RecordedSnapshots(path string, since time.Time) iter.Seq2[*observe.Snapshot
 			}
 		}
 	}
+}
+
+// Replay lets a policy decide a recording again, and gives both sides' reasons for a difference.
+func Replay(sandbox *bindings.Sandbox, dir string, m *model.Model, policy engine.Policy, since time.Time) (recording.Replayed, error) {
+	replayed, err := recording.Replay(dir, m, policy, since)
+	if err == nil {
+		// The difference stands even if the recorded scripts are no longer kept.
+		_ = replayed.Explain(dir, m, func(revision string) (engine.Policy, error) { return KeptPolicy(sandbox, dir, revision) })
+	}
+	return replayed, err
+}
+
+// KeptPolicy compiles a revision that the host of a recording has had in force.
+func KeptPolicy(sandbox *bindings.Sandbox, recordingDir, revision string) (adaptation.Policy, error) {
+	scripts, err := adaptation.KeptScripts(filepath.Join(recordingDir, ".."), revision)
+	if err != nil {
+		return nil, fmt.Errorf("the scripts of revision %s are no longer kept: %w", revision, err)
+	}
+	return Compiler(sandbox)(scripts)
 }
 
 func exists(path string) bool {

@@ -30,9 +30,12 @@ func WorkloadEnvironment(dir string) simulated.Environment {
 	}
 }
 
-func readWorkload(workload *yamldoc.Node, m *model.Model, dir string) (func() scenario.Target, error) {
-	w, err := simulated.Read(workload, m, WorkloadEnvironment(dir))
-	return func() scenario.Target { return simulated.New(w) }, err
+// WorkloadReader returns what reads the workloads of tests, each in the environment of its folder.
+func WorkloadReader(environment func(dir string) simulated.Environment) func(*yamldoc.Node, *model.Model, string) (func() scenario.Target, error) {
+	return func(workload *yamldoc.Node, m *model.Model, dir string) (func() scenario.Target, error) {
+		w, err := simulated.Read(workload, m, environment(dir))
+		return func() scenario.Target { return simulated.New(w) }, err
+	}
 }
 
 // fewKeys of a sequence come round before any task has run dry.

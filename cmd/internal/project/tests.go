@@ -22,7 +22,7 @@ const shownFailures = 5
 // TestOptions returns what script tests run with.
 func TestOptions(sandbox *bindings.Sandbox, cover scenario.Cover) scenario.Options {
 	options := scenario.Options{LoadModel: LoadModel, Compile: Compiler(sandbox), RunSpec: sandbox.Tests, Shipped: scripts.FS, Cover: cover}
-	options.ReadWorkload, options.ReadHistory = readWorkload, data.ReadHistory
+	options.ReadWorkload, options.ReadHistory = WorkloadReader(WorkloadEnvironment), data.ReadHistory
 	if cover != scenario.CoverNone {
 		options.Compile = compiler(sandbox.CompileCovered)
 	}

@@ -30,6 +30,11 @@ type Policy struct {
 	settings []string
 }
 
+// NewPolicy takes scripts that the caller has checked.
+func NewPolicy(name string, scripts []engine.Script) Policy {
+	return Policy{Name: name, scripts: scripts}
+}
+
 // Policies finds policies by name or path.
 type Policies struct {
 	Model   *model.Model

@@ -27,6 +27,17 @@ type Options struct {
 	Record string
 	// Profiles is what the policy knows at first, beside what the model ships.
 	Profiles profile.Book
+	// State is what operators have set at first.
+	State engine.State
+	// Sandbox, if set, runs the scripts. Without it they run in this process, which is faster.
+	Sandbox *bindings.Sandbox
+}
+
+func (o Options) load(scripts []engine.Script) (engine.Policy, error) {
+	if o.Sandbox != nil {
+		return o.Sandbox.Compile(scripts)
+	}
+	return bindings.LoadInProcess(scripts)
 }
 
 // Outcome is how a trial went.
@@ -60,7 +71,7 @@ func RunAll(ctx context.Context, w *simulated.Workload, trials []Trial, options 
 
 // Run runs one trial.
 func Run(ctx context.Context, w *simulated.Workload, trial Trial, options Options) (Outcome, error) {
-	policy, err := bindings.LoadInProcess(trial.Policy.scripts)
+	policy, err := options.load(trial.Policy.scripts)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -69,7 +80,7 @@ func Run(ctx context.Context, w *simulated.Workload, trial Trial, options Option
 	if options.Record != "" {
 		l.recorder = recording.NewWriter(options.Record)
 	}
-	s := scenario.Simulation{Target: target, Policy: policy, Step: l.step}
+	s := scenario.Simulation{Target: target, Policy: policy, State: options.State, Step: l.step}
 	for _, name := range slices.Sorted(maps.Keys(trial.Settings)) {
 		value := strconv.FormatFloat(trial.Settings[name], 'g', -1, 64)
 		s.Orders = append(s.Orders, command.Order{Command: command.Command{Op: command.Settings, Name: name, Value: value}, By: "--set"})

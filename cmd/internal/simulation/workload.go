@@ -28,6 +28,11 @@ type Override struct {
 
 // ReadWorkload reads A1, the file at a path, or nothing if that is empty, with the overrides laid over it.
 func ReadWorkload(name string, m *model.Model, overrides []Override) (*simulated.Workload, error) {
+	return ReadWorkloadIn(project.WorkloadEnvironment(filepath.Dir(name)), name, m, overrides)
+}
+
+// ReadWorkloadIn is ReadWorkload with another way to the files that a workload names.
+func ReadWorkloadIn(env simulated.Environment, name string, m *model.Model, overrides []Override) (*simulated.Workload, error) {
 	root, err := document(name)
 	if err != nil {
 		return nil, err
@@ -35,7 +40,7 @@ func ReadWorkload(name string, m *model.Model, overrides []Override) (*simulated
 	for _, o := range overrides {
 		o.apply(root)
 	}
-	return simulated.Read(root, m, project.WorkloadEnvironment(filepath.Dir(name)))
+	return simulated.Read(root, m, env)
 }
 
 func document(name string) (*yamldoc.Node, error) {

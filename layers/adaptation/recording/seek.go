@@ -23,6 +23,21 @@ func Since(dir string, t time.Time) iter.Seq2[Entry, error] {
 	})
 }
 
+// InForceSince returns the time from which a recording shows no revision but this one, or the zero time if it ends with another.
+func InForceSince(dir, revision string) (since time.Time, err error) {
+	all, err := recorded(dir)
+	for _, s := range slices.Backward(all) {
+		for first, err := range readChosen(dir, only(s)) {
+			if err != nil || first.Head.Capture.Revision != revision {
+				return since, err
+			}
+			since = first.Snapshot.Time
+			break
+		}
+	}
+	return since, err
+}
+
 // Latest returns the last decision that matches, or nil.
 func Latest(dir string, matches func(engine.Decision) bool) (found *engine.Decision, err error) {
 	all, err := recorded(dir)

@@ -43,6 +43,9 @@ type test struct {
 }
 
 func (r *runner) load(file string) ([]test, error) {
+	if text := r.Edits[file]; text != nil {
+		return r.parse(file, []byte(*text))
+	}
 	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
@@ -117,7 +120,7 @@ func (r *runner) document(p parser, file string, data []byte) (*yamldoc.Node, er
 	if r.RunSpec == nil {
 		return nil, errors.New("this program runs no Lua specs")
 	}
-	modules, err := adaptation.Folder{Dir: filepath.Dir(file), Shipped: r.Shipped}.Read()
+	modules, err := adaptation.Folder{Dir: filepath.Dir(file), Shipped: r.Shipped, Edits: r.Edits}.Read()
 	if err != nil {
 		return nil, err
 	}

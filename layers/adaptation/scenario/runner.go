@@ -51,7 +51,7 @@ func (r *runner) model(path string) (*model.Model, error) {
 // run plays the tests of one file.
 func (r *runner) run(ctx context.Context, file string, tests []test) (results []Result) {
 	for _, t := range tests {
-		folder := adaptation.Folder{Dir: filepath.Dir(file), Only: t.script}
+		folder := adaptation.Folder{Dir: filepath.Dir(file), Only: t.script, Edits: r.Edits}
 		if t.model.Shipped {
 			folder.Shipped = r.Shipped
 		}

@@ -37,6 +37,8 @@ type Options struct {
 	RunSpec func(spec engine.Script, modules []engine.Script) ([]*yamldoc.Node, error)
 	// Shipped lies under the scripts of a test's folder, unless its model says shipped: false.
 	Shipped fs.FS
+	// Edits are read in place of the scripts and tests that are saved.
+	Edits adaptation.Edits
 	// ReadWorkload reads what a test in a folder has under simulate, and returns what makes a target of that.
 	ReadWorkload func(workload *yamldoc.Node, m *model.Model, dir string) (func() Target, error)
 }
@@ -48,7 +50,7 @@ func Run(ctx context.Context, paths []string, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, fmt.Errorf("the filter is no regular expression: %w", err)
 	}
-	files, err := find(paths)
+	files, err := find(paths, options.Edits)
 	if err != nil {
 		return Report{}, err
 	}
@@ -78,6 +80,15 @@ func Run(ctx context.Context, paths []string, options Options) (Report, error) {
 	return report, nil
 }
 
+// Files returns the test files that Run finds below a folder.
+func Files(dir string, edits adaptation.Edits) ([]string, error) { return find([]string{dir}, edits) }
+
+// Load reads a test file, and all that it names, but runs none of its tests.
+func Load(file string, options Options) error {
+	_, err := newRunner(options).load(file)
+	return err
+}
+
 // Check runs the tests of a YAML text against a model and a policy, whichever it names. It returns the first failure.
 func Check(ctx context.Context, text []byte, m *model.Model, policy engine.Policy) error {
 	r := newRunner(Options{LoadModel: func(string) (*model.Model, error) { return m, nil }})
@@ -94,14 +105,14 @@ func Check(ctx context.Context, text []byte, m *model.Model, policy engine.Polic
 	return nil
 }
 
-func find(paths []string) ([]string, error) {
+func find(paths []string, edits adaptation.Edits) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no test file or folder is given")
 	}
 	var files []string
 	for _, path := range paths {
 		found, err := findBelow(filepath.Clean(path))
-		if err != nil {
+		if found = edited(found, path, edits); err != nil && (len(found) == 0 || !errors.Is(err, ErrNoTests)) {
 			return nil, err
 		}
 		if len(found) == 0 {
@@ -111,6 +122,17 @@ func find(paths []string) ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files), nil
+}
+
+// edited returns the test files below a folder as they are after the edits.
+func edited(files []string, dir string, edits adaptation.Edits) []string {
+	for name, text := range edits.Below(dir) {
+		file := filepath.Join(dir, name)
+		if files = slices.DeleteFunc(files, func(f string) bool { return f == file }); text != nil && adaptation.IsTest(name) {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // testsBeside returns the test files of a script, which is named without its extension.
