@@ -4,10 +4,9 @@ package test
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"runtime/debug"
-	"slices"
 	"testing"
+
+	"github.com/qualimaster/qualimaster/test/internal/built"
 )
 
 // binaries is the folder of qmd and qmctl.
@@ -26,14 +25,7 @@ func buildAndRun(m *testing.M) (status int, err error) {
 		return 1, err
 	}
 	defer os.RemoveAll(binaries)
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binaries, "../cmd/qmd", "../cmd/qmctl")
-	if output, err := build.CombinedOutput(); err != nil {
-		return 1, fmt.Errorf("go build: %w\n%s", err, output)
-	}
-	// A race makes the binaries exit with status 66, and without the usual second's wait.
-	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+	if err := built.Binaries(binaries); err != nil {
 		return 1, err
 	}
 	return m.Run(), nil

@@ -7,13 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/test/internal/tally"
 )
 
 // project is a project's folder, with the means to run the binaries in it.
@@ -183,17 +183,9 @@ func (h *host) end(signal syscall.Signal, status int) string {
 // expectTally wants the ids from 0 on, each once and in order within its key, with n right.
 func (p project) expectTally(name string, keys int) []map[string]string {
 	p.Helper()
-	rows, counts := p.rows(name), make([]int, keys)
-	for _, row := range rows {
-		id, _ := strconv.Atoi(row["id"])
-		key := id % keys
-		counts[key]++
-		if id >= len(rows) || row["key"] != "k"+strconv.Itoa(key) || id/keys+1 != counts[key] || row["n"] != strconv.Itoa(counts[key]) {
-			p.Fatalf("record %d of its key, among %d in all, is %v", counts[key], len(rows), row)
-		}
-	}
-	if len(rows) == 0 {
-		p.Fatalf("%s has no records", name)
+	rows := p.rows(name)
+	if err := tally.Check(rows, keys); err != nil {
+		p.Fatalf("%s: %v", name, err)
 	}
 	return rows
 }
