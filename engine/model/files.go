@@ -45,6 +45,15 @@ func (l *loader) path(r yamldoc.Reader, n *yamldoc.Node) (string, bool) {
 	return resolve(l.dirOf(n), text), true
 }
 
+// located is path for a file that belongs to the project, wherever that runs.
+func (l *loader) located(r yamldoc.Reader, n *yamldoc.Node) (string, bool) {
+	path, ok := l.path(r, n)
+	if ok && l.env.Locate != nil && !filepath.IsAbs(n.Text) {
+		path = l.env.Locate(path)
+	}
+	return path, ok
+}
+
 // spell returns a path as the user knows it.
 func (l *loader) spell(path string) string {
 	if relative, err := filepath.Rel(l.env.Dir, path); err == nil {
@@ -158,3 +167,6 @@ func checkName(r yamldoc.Reader, entry *yamldoc.Node, what string) {
 		r.Fail(entry.KeyPlace, "%q cannot name %s; use up to %d of a-z, A-Z, 0-9, _ and -", entry.Key, what, maxNameLength)
 	}
 }
+
+// EscapeGlob returns the pattern that matches a path alone.
+func EscapeGlob(path string) string { return escapeGlob.Replace(path) }

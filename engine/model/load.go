@@ -24,6 +24,9 @@ type Environment struct {
 	ReadFile func(path string) ([]byte, error)
 	// Glob expands a pattern under include, as filepath.Glob does. It may be nil.
 	Glob func(pattern string) ([]string, error)
+	// Locate says where a file of the project is that the model names, other than those that it is
+	// read from and those of file connectors. If it is nil, each is where it is named.
+	Locate func(path string) string
 	// Describe returns what a plugin program says it serves. If it is nil, plugin members go
 	// unchecked and count as stateless and exact: such a model is not fit to run records through.
 	Describe func(plugin string) ([]spec.Family, error)

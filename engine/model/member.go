@@ -98,7 +98,7 @@ func (d *declaration) readMember(n *yamldoc.Node, shipped int) spec.Member {
 
 func (d *declaration) pluginMember(name string, n *yamldoc.Node) spec.Member {
 	l := d.loader
-	path, ok := l.path(d.Reader, n)
+	path, ok := l.located(d.Reader, n)
 	unchecked := spec.Member{Name: name, Plugin: path}
 	if !ok || l.env.Describe == nil {
 		return unchecked

@@ -41,7 +41,7 @@ func (l *loader) ownConnectors(kind string, of func(spec.Catalog) []spec.Connect
 // servedConnector returns the one that a definition names, or none after a fault.
 func (l *loader) servedConnector(r yamldoc.Reader, entry *yamldoc.Node, of func(spec.Catalog) []spec.Connector) []spec.Connector {
 	plugin := entry.Get("plugin")
-	path, ok := l.path(r, plugin)
+	path, ok := l.located(r, plugin)
 	if !ok {
 		return nil
 	}

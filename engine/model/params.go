@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
@@ -21,7 +22,7 @@ func (d *draft) setParams(component string, declared spec.Params, given []*yamld
 		if p, err := declared.Find(entry.Key); err != nil {
 			d.Fail(entry.KeyPlace, "%s has %v", component, err)
 			spelt = false
-		} else if value, ok := d.loader.paramValue(d.Reader, entry, p); ok {
+		} else if value, ok := d.loader.paramValue(d.Reader, entry, p, d.node.Kind); ok {
 			values[p.Name] = value
 		}
 	}
@@ -41,10 +42,14 @@ func (d *draft) setParams(component string, declared spec.Params, given []*yamld
 	d.node.Params, d.node.With = declared, values
 }
 
-func (l *loader) paramValue(r yamldoc.Reader, n *yamldoc.Node, p spec.Param) (spec.Value, bool) {
+func (l *loader) paramValue(r yamldoc.Reader, n *yamldoc.Node, p spec.Param, of observe.Kind) (spec.Value, bool) {
 	value, ok := r.Value(n, p)
-	if ok && p.Type == spec.PathParam && (p.Name != "path" || value.Text != spec.StandardStream) {
+	switch {
+	case !ok || p.Type != spec.PathParam || p.Name == "path" && value.Text == spec.StandardStream:
+	case of == observe.Source && p.Name == "path", of == observe.Sink && p.Name != "ca": // records, or whatever a sink may write
 		value.Text, ok = l.path(r, n)
+	default:
+		value.Text, ok = l.located(r, n)
 	}
 	return value, ok
 }
@@ -73,7 +78,7 @@ func (l *loader) declareParam(r yamldoc.Reader, n *yamldoc.Node) spec.Param {
 	p.OneOf = readChoices(r, n.Get("one_of"), p)
 	if given := n.Get("default"); given != nil && p.Required {
 		r.Fail(given.KeyPlace, "parameter %s is required, so its default would never apply; remove one of the two", p.Name)
-	} else if value, ok := l.paramValue(r, given, p); ok {
+	} else if value, ok := l.paramValue(r, given, p, observe.Family); ok {
 		p.Default = value.Text
 	}
 	if r.Count() > before {

@@ -65,7 +65,7 @@ func (d *draft) subscription(n *yamldoc.Node) string {
 }
 
 func (d *draft) history(n *yamldoc.Node, key string) (f forecast.File) {
-	path, ok := d.loader.path(d.Reader, n.Get("history"))
+	path, ok := d.loader.located(d.Reader, n.Get("history"))
 	if !ok {
 		return f
 	}

@@ -53,7 +53,7 @@ func (b *batch) run(cmd *cobra.Command, args []string) error {
 		return exit.With(exit.WrongUsage, err)
 	}
 	h.out, h.isBatch = cmd.OutOrStdout(), true
-	h.storage = h.newStorage(live, borrow(live))
+	h.storage = newStorage(live, h.settings, borrow(live))
 	s := &h.settings
 	s.Stay, s.Checkpoints, s.ResultsURL, s.Listen, s.TLSCert, s.TLSKey = false, 0, "", "127.0.0.1:0", "", ""
 	if err := h.runUntilSignal(cmd.Context()); err != nil || !h.interrupted {

@@ -45,7 +45,7 @@ func runProject(cmd *cobra.Command, args []string) error {
 	if h.fresh, err = cmd.Flags().GetBool("fresh"); err != nil {
 		return err
 	}
-	h.storage = h.newStorage(h.project.State(), store.Embedded(h.project.State().Store()).Serve)
+	h.storage = newStorage(h.project.State(), h.settings, store.Embedded(h.project.State().Store()).Serve)
 	return h.runUntilSignal(cmd.Context())
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
+	"github.com/qualimaster/qualimaster/cmd/internal/settings"
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/layers/api"
@@ -17,10 +18,13 @@ import (
 )
 
 // newStorage returns a project's stores: on the server that the settings name, or else where embedded says.
-func (h *host) newStorage(state project.State, embedded store.Dialer) *store.Storage {
-	storage := &store.Storage{Prefix: h.settings.NATSPrefix, Dial: embedded}
-	if url := h.settings.StoreURL; url != "" {
-		storage.Dial = h.dialer(state, "store_url", url)
+func newStorage(state project.State, s settings.Settings, embedded store.Dialer) *store.Storage {
+	storage := &store.Storage{Prefix: s.NATSPrefix, Dial: embedded}
+	if s.StoreURL != "" {
+		storage.Dial = dialer(state, s, "store_url", s.StoreURL)
+	}
+	if s.Clustered() && s.StoreURL == s.NATSURL {
+		storage.Replicas = s.Replicas
 	}
 	return storage
 }
@@ -37,14 +41,9 @@ func (h *host) checkStorage() error {
 }
 
 // dialer reaches the NATS server that a setting names.
-func (h *host) dialer(state project.State, setting, url string) store.Dialer {
+func dialer(state project.State, s settings.Settings, setting, url string) store.Dialer {
 	return func() (conn store.Conn, release func(), err error) {
-		o := sdk.Opening{Pipeline: h.settings.NATSPrefix, Node: setting, With: sdk.Values{
-			"url": {Text: url}, "account": {Text: h.settings.NATSAccount}, "ca": {Text: h.settings.NATSCA},
-		}}
-		if name := h.settings.NATSAccount; name != "" {
-			o.Account, err = state.Accounts().Get(name)
-		}
+		o, err := natsOpening(state, s, setting, url)
 		if err == nil {
 			conn, err = nats.Connect(o)
 		}
@@ -55,6 +54,16 @@ func (h *host) dialer(state project.State, setting, url string) store.Dialer {
 	}
 }
 
+func natsOpening(state project.State, s settings.Settings, setting, url string) (o sdk.Opening, err error) {
+	o = sdk.Opening{Pipeline: s.NATSPrefix, Node: setting, With: sdk.Values{
+		"url": {Text: url}, "account": {Text: s.NATSAccount}, "ca": {Text: s.NATSCA},
+	}}
+	if s.NATSAccount != "" {
+		o.Account, err = state.Accounts().Get(s.NATSAccount)
+	}
+	return o, err
+}
+
 // wireRecords connects what hands records to applications. They do not cross the bus.
 func (h *host) wireRecords(context.Context) error {
 	h.replays = &feed.Desk{Model: h.coordinator.Model, Storage: h.storage, Log: h.log}
@@ -62,7 +71,7 @@ func (h *host) wireRecords(context.Context) error {
 	if h.settings.ResultsURL == "" {
 		return nil
 	}
-	conn, _, err := h.dialer(h.project.State(), "results_url", h.settings.ResultsURL)()
+	conn, _, err := dialer(h.project.State(), h.settings, "results_url", h.settings.ResultsURL)()
 	if err != nil {
 		return err
 	}

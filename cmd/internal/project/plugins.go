@@ -38,7 +38,7 @@ func (p Project) Declarations() (model.Declarations, error) {
 
 // ModelWith is Model with another state of the plugin repository than the saved one.
 func (p Project) ModelWith(plugins *repository.Repository) (*model.Model, error) {
-	return model.Load(ModelFile, environment(p.Dir, os.ReadFile, plugins))
+	return model.Load(ModelFile, p.environment(plugins))
 }
 
 // ChangePlugins reads the repository, and keeps others from changing it until release. The state folder must exist.

@@ -26,6 +26,8 @@ const (
 // Project is a folder with a model and, optionally, scripts.
 type Project struct {
 	Dir string // absolute
+	// home is the folder of the host or worker, if Dir is its copy of a published project.
+	home string
 }
 
 // At returns the project in a folder. It reads nothing yet.
@@ -50,7 +52,11 @@ func (p Project) Model() (*model.Model, error) {
 	if err := p.Exists(); err != nil {
 		return nil, err
 	}
-	return LoadModel(filepath.Join(p.Dir, ModelFile))
+	plugins, err := repository.Open(p.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return p.ModelWith(plugins)
 }
 
 // LoadModel reads and validates a model file. Its faults come back as a fault.List.

@@ -22,7 +22,7 @@ const lockWait = 250 * time.Millisecond
 type State struct{ Dir string }
 
 // State returns the project's state folder, which need not exist.
-func (p Project) State() State { return State{Dir: filepath.Join(p.Dir, ".qm")} }
+func (p Project) State() State { return State{Dir: filepath.Join(p.Home().Dir, ".qm")} }
 
 func (s State) path(name string) string { return filepath.Join(s.Dir, name) }
 

@@ -135,6 +135,9 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 	if s.Cluster, err = readCluster(values); err != nil {
 		return Settings{}, err
 	}
+	if s.Clustered() && s.Scripts != "" {
+		return Settings{}, errors.New("scripts cannot be set in a cluster, which runs those that are published; put them into the project's folder scripts")
+	}
 	s.StoreURL = cmp.Or(s.StoreURL, s.NATSURL)
 	return s, s.LogLevel.UnmarshalText([]byte(values["log_level"].Text))
 }

@@ -62,7 +62,7 @@ func (s *Storage) openSink(o sdk.Opening) (sdk.Sink, error) {
 	stream, k.subject = s.names(k.name)
 	maxSize, _ := parseSize(o.With["max_size"].Text) // the model has checked it
 	k.maxBytes = int(min(js.Conn().MaxPayload(), maxSize)) - envelopeBytes - len(k.layoutJSON)
-	if k.stream, err = declare(ctx, js, stream, k.subject, o.With["max_age"].Duration(), maxSize); err != nil {
+	if k.stream, err = s.declare(ctx, js, stream, k.subject, o.With["max_age"].Duration(), maxSize); err != nil {
 		return nil, fmt.Errorf("making the stream %s: %w", stream, err)
 	}
 	if o.From != nil {
@@ -82,8 +82,8 @@ func (s *Storage) openSink(o sdk.Opening) (sdk.Sink, error) {
 }
 
 // declare leaves alone what else an administrator has set on a stream, such as its replicas.
-func declare(ctx context.Context, js jetstream.JetStream, name, subject string, maxAge time.Duration, maxSize int64) (jetstream.Stream, error) {
-	config := jetstream.StreamConfig{Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage, AllowDirect: true}
+func (s *Storage) declare(ctx context.Context, js jetstream.JetStream, name, subject string, maxAge time.Duration, maxSize int64) (jetstream.Stream, error) {
+	config := jetstream.StreamConfig{Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage, AllowDirect: true, Replicas: s.Replicas}
 	if stream, err := js.Stream(ctx, name); err == nil {
 		config = stream.CachedInfo().Config
 	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {

@@ -30,6 +30,8 @@ type Storage struct {
 	// Prefix sets the project's streams and subjects apart from others on the server.
 	Prefix string
 	Dial   Dialer
+	// Replicas is how many servers keep a new store; one if it is 0.
+	Replicas int
 
 	mu      sync.Mutex
 	js      jetstream.JetStream
