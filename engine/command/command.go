@@ -55,6 +55,9 @@ const (
 	Off     = "off"     // in shadow, shed and trace
 )
 
+// Afresh is the word after a pipeline that is to start from the beginning.
+const Afresh = "afresh"
+
 // On is the opposite of Off in trace.
 const On = "on"
 
@@ -78,7 +81,7 @@ type Syntax struct {
 
 // Syntaxes lists every operation.
 var Syntaxes = []Syntax{
-	{Start, []string{"PIPELINE"}, "Start a pipeline"},
+	{Start, []string{"PIPELINE", "[afresh]"}, "Start a pipeline; afresh forgets its checkpoints, and starts it from the beginning"},
 	{Stop, []string{"PIPELINE"}, "Stop a pipeline"},
 	{Switch, []string{"NODE", "ALGORITHM"}, "Switch a node to another algorithm of its family"},
 	{Scale, []string{"NODE", "N"}, "Run a node as N tasks"},
@@ -155,6 +158,8 @@ func (s Syntax) parse(args []string) (Command, error) {
 		case "N|default":
 			_, err := parseSlots(arg)
 			c.Name, ok = arg, err == nil || arg == Default
+		case "[afresh]":
+			c.Name, ok = arg, arg == Afresh
 		case "on|off":
 			c.Name, ok = arg, arg == On || arg == Off
 		case "[ARGUMENT...]":

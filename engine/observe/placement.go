@@ -2,12 +2,16 @@ package observe
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/spec"
 )
+
+// ErrMachineLost ends a run that can go on from its last checkpoint, on another machine.
+var ErrMachineLost = errors.New("the worker is lost")
 
 // Machine returns the named machine, or an error that suggests another.
 func (r *Resources) Machine(name string) (Machine, error) {
@@ -62,7 +66,7 @@ func (s *Snapshot) Place(n *Node, kept []string) []string {
 	for len(placed) < n.Parallelism && len(candidates) > 0 {
 		least := &candidates[0]
 		for i := range candidates {
-			if m := &candidates[i]; cmp.Or(cmp.Compare(m.Used*least.Slots, least.Used*m.Slots), cmp.Compare(m.Name, least.Name)) < 0 {
+			if m := &candidates[i]; ByRoom(*m, *least) < 0 {
 				least = m
 			}
 		}
@@ -70,6 +74,39 @@ func (s *Snapshot) Place(n *Node, kept []string) []string {
 		placed = append(placed, least.Name)
 	}
 	return placed
+}
+
+// ByRoom orders machines as they should get a task: the open ones first, by the share of their slots that is used.
+func ByRoom(a, b Machine) int {
+	return cmp.Or(FalseFirst(!a.Open(), !b.Open()), cmp.Compare(a.Used*b.Slots, b.Used*a.Slots), cmp.Compare(a.Name, b.Name))
+}
+
+// FalseFirst is cmp.Compare for truth values.
+func FalseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// WorkOn returns the number of tasks on a machine, and the pipelines whose home it is.
+func (s *Snapshot) WorkOn(machine string) (tasks int, homes []string) {
+	for i := range s.Pipelines {
+		p := &s.Pipelines[i]
+		if !p.State.HoldsSlots() {
+			continue
+		}
+		if p.Home == machine {
+			homes = append(homes, p.Name)
+		}
+		for j := range p.Nodes {
+			tasks += count(p.Nodes[j].Machines, machine)
+		}
+	}
+	return tasks, homes
 }
 
 // Assign puts the node's tasks on these machines, in place of those that they were on.

@@ -104,7 +104,7 @@ func (s *Snapshot) ReservedSlots() int { return int(math.Ceil(float64(s.Slots)*s
 // Displaces reports whether a cut of the budget is behind the stop or the rejection that a pipeline is about to meet.
 func (s *Snapshot) Displaces(p *Pipeline) bool {
 	if p.State == Checking {
-		return (p.Displaced || s.Slots < s.Planned) && p.Slots() > max(0, s.FreeSlots()-s.ReservedSlots())
+		return (p.Displaced || s.Slots < s.Planned || s.Cluster != nil) && p.Slots() > max(0, s.FreeSlots()-s.ReservedSlots())
 	}
 	return p.State == Started && p.Slots() > 0 && s.FreeSlots() < 0
 }

@@ -24,6 +24,8 @@ type Run struct {
 	// Checkpoint and Trouble are as in Pipeline.
 	Checkpoint time.Time `json:"checkpoint,omitzero"`
 	Trouble    string    `json:"trouble,omitempty"`
+	// Stale says that the meters are as they were some time ago, so nothing is known of rates.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // Meter holds a node's counters. They count from the start of the run, unless they say otherwise.

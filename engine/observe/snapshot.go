@@ -44,6 +44,8 @@ type Pipeline struct {
 	FlatOut bool `json:"flat_out"`
 	// Resumed says that it goes on from a checkpoint, with the changes made to it before.
 	Resumed bool `json:"resumed,omitempty"`
+	// Home is the worker that runs its sources and sinks, in a cluster.
+	Home string `json:"home,omitempty"`
 	// Checkpoint is when the latest was taken, and Trouble why none can be written now.
 	Checkpoint time.Time `json:"checkpoint,omitzero"`
 	Trouble    string    `json:"trouble,omitempty"`

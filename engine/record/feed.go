@@ -1,5 +1,7 @@
 package record
 
+import "context"
+
 // Excerpt is a stretch of a stream, as one listener gets it.
 type Excerpt struct {
 	// Missed counts the records just before it that the listener did not get.
@@ -8,6 +10,12 @@ type Excerpt struct {
 	Before int64
 	// Batch may be empty.
 	Batch *Batch
+}
+
+// Excerpts is a stream of them. Each is valid until the next call.
+type Excerpts interface {
+	Next(context.Context) (Excerpt, error)
+	Close()
 }
 
 // Entry is one record for an application or, if Missed is above 0, the news of a gap.

@@ -22,6 +22,7 @@ func (c *Coordinator) release(freed *purse) {
 func (c *Coordinator) changeNode(order command.Command, freed *purse) (*step, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.survey(false)
 	p, n, err := c.deployed.Node(order.Subject)
 	if err != nil {
 		return nil, err
@@ -65,11 +66,19 @@ func (c *Coordinator) become(subject string, next observe.Node, freed *purse) er
 		added = next.Parallelism - n.Parallelism
 	}
 	if p.State == observe.Started {
-		pipeline, lacking := p.Name, max(0, added-freed.slots)
+		if err := c.place(p, n, &next); err != nil {
+			return err
+		}
+		pipeline, lacking, before := p.Name, max(0, added-freed.slots), n.Machines
 		c.reserved += lacking
+		c.changing[pipeline]++
+		n.Machines = next.Machines // so that others are not placed there meanwhile
 		c.mu.Unlock()
 		err = c.target.Change(pipeline, next)
 		c.mu.Lock()
+		n.Machines = before
+		c.changing[pipeline]--
+		c.changed.Broadcast()
 		c.reserved -= lacking
 	}
 	if err != nil {

@@ -15,6 +15,8 @@ import (
 type Target interface {
 	// Resumes reports whether the pipeline's next run goes on from where an earlier one got to.
 	Resumes(pipeline string) bool
+	// Forget makes the next run of a pipeline that is at rest start from the beginning.
+	Forget(pipeline string) error
 	// Check finds what would keep a pipeline from connecting, and changes nothing.
 	Check(pipeline string) fault.List
 	// Launch starts a pipeline's tasks, and Connect lets its records flow. Each cleans up if it fails.
@@ -61,6 +63,7 @@ type Coordinator struct {
 	enacted     recentPlans
 	closing     bool
 	remodelling bool
+	clustered
 }
 
 // New returns a coordinator with every pipeline stopped. It reports events through notify,
@@ -70,6 +73,7 @@ func New(m *model.Model, target Target, journal *Journal, notify func(event.Even
 		model: m, target: target, journal: journal, notify: notify, deployed: m.Snapshot(observe.Stopped),
 		paused: map[string]bool{}, underWay: map[string]int{}, lanes: map[string]chan struct{}{}, questions: map[string]question{},
 	}
+	c.withdrawn, c.draining, c.moving, c.changing = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]int{}
 	c.changed = sync.NewCond(&c.mu)
 	c.restoreResources()
 	return c
@@ -78,13 +82,18 @@ func New(m *model.Model, target Target, journal *Journal, notify func(event.Even
 // Sample returns what is deployed, with the target's counters.
 func (c *Coordinator) Sample() observe.Sample {
 	c.mu.Lock()
+	c.survey(false)
 	deployed := c.deployed.Clone()
 	c.mu.Unlock()
 	if c.Replays != nil {
 		c.Replays.Describe(deployed)
 	}
+	asked := time.Now()
 	runs := c.target.Runs()
-	deployed.Time = time.Now()
+	if deployed.Time = time.Now(); deployed.Cluster != nil {
+		deployed.Time = asked // the workers that answer in time do so at once
+		c.notePlaces(deployed, runs)
+	}
 	return observe.Sample{Deployed: deployed, Runs: runs}
 }
 

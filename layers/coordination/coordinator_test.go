@@ -139,6 +139,11 @@ func (w *world) Adopt(*model.Model, []model.Change) error {
 	return nil
 }
 
+func (w *world) Forget(string) error {
+	w.resumes = false
+	return nil
+}
+
 func (w *world) CallOff(string, string) {}
 
 func (w *world) Change(pipeline string, next observe.Node) error {

@@ -121,12 +121,15 @@ func (c *Coordinator) checkAssumptions(plan command.Plan) error {
 func (c *Coordinator) perform(order command.Command, freed *purse) (*step, error) {
 	switch order.Op {
 	case command.Start:
+		if order.Name == command.Afresh {
+			return &step{}, c.startAfresh(order.Subject)
+		}
 		return &step{}, c.start(order.Subject)
 	case command.Stop:
 		return &step{}, c.stop(order.Subject)
 	case command.Replay:
 		return c.changeReplay(order)
-	case command.Slots, command.Withdraw, command.Restore:
+	case command.Slots, command.Withdraw, command.Restore, command.Drain, command.Provision:
 		return c.changeResources(order)
 	default:
 		return c.changeNode(order, freed)

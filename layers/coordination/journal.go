@@ -100,6 +100,12 @@ func (j *Journal) takeUnfinished() (plans []command.Plan) {
 	return plans
 }
 
+func (j *Journal) unfinished() []command.Plan {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.content.UnderWay)
+}
+
 func (j *Journal) departures(pipeline string) []departure {
 	j.mu.Lock()
 	defer j.mu.Unlock()

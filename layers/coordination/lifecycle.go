@@ -64,6 +64,22 @@ func (c *Coordinator) startAll(names []string) (wait func()) {
 	return starts.Wait
 }
 
+// startAfresh refuses a pipeline that runs, whose state nobody may have meant to lose.
+func (c *Coordinator) startAfresh(name string) error {
+	c.mu.Lock()
+	p, err := c.deployed.Pipeline(name)
+	if err == nil && !p.State.AtRest() {
+		err = fmt.Errorf("pipeline %s is %s; stop it first", name, p.State)
+	} else if err == nil {
+		err = c.target.Forget(name)
+	}
+	c.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return c.start(name)
+}
+
 func (c *Coordinator) start(name string) error {
 	verdict, err := c.beginStart(name)
 	if err != nil || verdict == nil {
@@ -105,6 +121,7 @@ func (c *Coordinator) admit(name string, verdict func() error) error {
 	err := verdict()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.survey(false)
 	p := c.pipeline(name)
 	free := max(0, c.deployed.FreeSlots()-c.reserved)
 	if p.Resumed && p.Slots() > free {
@@ -116,7 +133,10 @@ func (c *Coordinator) admit(name string, verdict func() error) error {
 		err = fmt.Errorf("it needs %d slots, and %d of %d are free", p.Slots(), free, c.deployed.Slots)
 	}
 	if p.Displaced = err != nil && c.deployed.Displaces(p); p.Displaced {
-		c.paused[name], err = true, fmt.Errorf("%w; it waits for withdrawn slots to come back", err)
+		c.paused[name], err = true, fmt.Errorf("%w; it waits for %s", err, c.awaitedSlots())
+	}
+	if err == nil {
+		err = c.chooseHome(p)
 	}
 	if err != nil {
 		c.enter(p, observe.Rejected, err.Error())
@@ -124,6 +144,13 @@ func (c *Coordinator) admit(name string, verdict func() error) error {
 	}
 	c.enter(p, observe.Checked, "")
 	return nil
+}
+
+func (c *Coordinator) awaitedSlots() string {
+	if c.cluster != nil {
+		return "more workers"
+	}
+	return "withdrawn slots to come back"
 }
 
 // bringUp takes an admitted pipeline to started. Sources connect only once every task runs.
@@ -172,6 +199,10 @@ func (c *Coordinator) chooseAlgorithms(deployed observe.Pipeline) error {
 
 func (c *Coordinator) connect(deployed observe.Pipeline) error {
 	name := deployed.Name
+	deployed, err := c.placeAll(name)
+	if err != nil {
+		return err
+	}
 	nodes, err := c.target.Launch(deployed)
 	if err != nil {
 		return err
@@ -196,7 +227,7 @@ func (c *Coordinator) connect(deployed observe.Pipeline) error {
 func (c *Coordinator) stop(name string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p, err := c.deployed.Pipeline(name)
+	p, err := c.awaitMove(name)
 	if err != nil {
 		return err
 	}
@@ -229,10 +260,16 @@ func (c *Coordinator) rest(name string, failure error) {
 	defer c.mu.Unlock()
 	p := c.pipeline(name)
 	switch {
+	case c.goesOnElsewhere(p, failure):
+		return
+	case errors.Is(failure, errNoPlace):
+		c.enter(p, observe.Rejected, failure.Error())
 	case errors.Is(failure, errClosing):
 		c.enter(p, observe.Stopped, reasonShutdown)
 	case failure != nil:
 		c.enter(p, observe.Failed, failure.Error())
+	case p.Reason == reasonMove:
+		c.enter(p, observe.Stopped, reasonEnded)
 	default:
 		c.enter(p, observe.Stopped, cmp.Or(p.Reason, reasonEnded))
 	}
@@ -241,6 +278,8 @@ func (c *Coordinator) rest(name string, failure error) {
 
 // enter changes a pipeline's state. The caller holds the lock.
 func (c *Coordinator) enter(p *observe.Pipeline, state observe.State, reason string) {
-	p.State, p.Reason = state, reason
+	if p.State, p.Reason = state, reason; state == observe.Started || state.AtRest() {
+		delete(c.moving, p.Name)
+	}
 	c.changed.Broadcast()
 }

@@ -91,6 +91,7 @@ func (c *Coordinator) Remodel(r *Remodelling, around func(swap func() error) err
 		defer c.startAll(again)()
 	}
 	held.end()
+	c.record("")
 	return err
 }
 

@@ -12,6 +12,9 @@ const ofCluster = ""
 
 // changeResources puts another budget in force at once. Freeing what is in use above it is left to the policy.
 func (c *Coordinator) changeResources(order command.Command) (*step, error) {
+	if c.cluster != nil {
+		return c.changeWorkers(order)
+	}
 	c.recording.Lock()
 	defer c.recording.Unlock()
 	c.mu.Lock()
@@ -28,6 +31,9 @@ func (c *Coordinator) changeResources(order command.Command) (*step, error) {
 
 // resourceDepartures spells how the machines differ from the model. The caller holds the lock.
 func (c *Coordinator) resourceDepartures() (departures []departure) {
+	if c.cluster != nil {
+		return nil
+	}
 	for _, m := range c.deployed.Machines {
 		if m.Slots != c.model.Slots {
 			departures = append(departures, departure{To: budgetOf(m.Slots), From: budgetOf(c.model.Slots)})

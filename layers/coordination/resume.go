@@ -32,6 +32,7 @@ func (c *Coordinator) record(plan string, pipelines ...string) {
 	defer c.recording.Unlock()
 	departures := map[string][]departure{}
 	c.mu.Lock()
+	departures[ofOrders] = c.orders()
 	for _, name := range pipelines {
 		if c.pipeline(name) == nil {
 			continue
@@ -77,6 +78,7 @@ func (c *Coordinator) finish(plan command.Plan) {
 	})
 	c.mu.Unlock()
 	if !resumed {
+		c.journal.end(plan.ID, nil)
 		return
 	}
 	turn := c.queue(subjects...)

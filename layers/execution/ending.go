@@ -107,6 +107,7 @@ func (r *run) awaitQuiet(ctx context.Context, kinds ...observe.Kind) bool {
 
 // close frees everything. It waits for the changes under way, which end with the run.
 func (r *run) close() error {
+	r.closed.Store(true)
 	defer r.cancel(errEnded)
 	r.reading.end()
 	r.dealing.end()

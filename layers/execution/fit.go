@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,8 +37,12 @@ func shapeOf(n *model.Node) map[string]string {
 	case observe.Family:
 		shape["family"] = n.Family.Name
 		for _, param := range n.Params {
+			text := n.With[param.Name].Text
+			if param.Type == spec.PathParam && text != "" {
+				text = filepath.Base(text) // the project may be in another folder, or on another machine
+			}
 			if param.Fixed {
-				shape["parameter "+param.Name] = n.With[param.Name].Text
+				shape["parameter "+param.Name] = text
 			}
 		}
 	}

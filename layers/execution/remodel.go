@@ -41,8 +41,7 @@ func (w *Worker) Preview(next *model.Model, pipeline string) (p model.Prospect) 
 }
 
 func (w *Worker) ended(pipeline string) bool {
-	last := w.run(pipeline)
-	return last != nil && last.finished.Load() || w.Checkpoints.Ended(pipeline)
+	return w.Finished(pipeline) || w.Checkpoints.Ended(pipeline)
 }
 
 // Adopt puts another model in force. The pipelines that change are at rest. It forgets their last

@@ -15,7 +15,15 @@ import (
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-const startAfresh = "qmd run --fresh starts from the beginning"
+func (w *Worker) wayToStartAfresh() string {
+	if w.Machine != "" {
+		return "qmctl start PIPELINE afresh starts from the beginning"
+	}
+	return "qmd run --fresh starts from the beginning"
+}
+
+// Forget makes the next run of a pipeline that is at rest start from the beginning.
+func (w *Worker) Forget(pipeline string) error { return w.Checkpoints.Forget(pipeline) }
 
 // Prepare settles whether the host's last run is resumed. It is not if fresh is set, or if every
 // pipeline of it came to its end; their checkpoints are then forgotten.
@@ -37,14 +45,13 @@ func (w *Worker) othersEnded(pipeline string) bool {
 
 // Resumes reports whether the pipeline's next run goes on from a checkpoint.
 func (w *Worker) Resumes(pipeline string) bool {
-	if last := w.run(pipeline); last != nil && last.finished.Load() {
-		return false
-	}
-	return w.Checkpoints.Dir != "" && w.Checkpoints.Has(pipeline)
+	return !w.Finished(pipeline) && w.Checkpoints.Dir != "" && w.Checkpoints.Has(pipeline)
 }
 
 // Check finds what would keep the pipeline from starting or resuming, and touches nothing.
-func (w *Worker) Check(pipeline string) fault.List { return w.check(w.model(), pipeline, startAfresh) }
+func (w *Worker) Check(pipeline string) fault.List {
+	return w.check(w.model(), pipeline, w.wayToStartAfresh())
+}
 
 func (w *Worker) check(m *model.Model, pipeline, wayOut string) fault.List {
 	p := m.Pipeline(pipeline)

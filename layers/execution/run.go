@@ -44,6 +44,7 @@ type run struct {
 	resumed     *checkpoint.Checkpoint // until it is connected
 	began       atomic.Pointer[time.Time]
 	finished    atomic.Bool // it has run to its end
+	closed      atomic.Bool
 
 	ctx          context.Context // ends when the run fails or is over
 	cancel       context.CancelCauseFunc
@@ -56,7 +57,7 @@ func newRun(w *Worker, deployed observe.Pipeline) *run {
 	r := &run{worker: w, pipeline: deployed.Name, model: w.model()}
 	r.declared = r.model.Pipeline(deployed.Name)
 	r.checkpoints = &checkpointer{run: r, taking: make(chan struct{}, 1)}
-	r.ctx, r.cancel = context.WithCancelCause(context.Background())
+	r.ctx, r.cancel = context.WithCancelCause(cmp.Or(w.Life, context.Background()))
 	r.reading, r.dealing, r.writing = newPhase(r.ctx), newPhase(r.ctx), newPhase(r.ctx)
 	cycles := map[int]*cycle{0: nil}
 	for i, declared := range r.declared.Nodes {
@@ -130,7 +131,7 @@ func (r *run) connect() error {
 		}
 	}
 	if r.resumed.Nodes != nil {
-		w.Log.Info("resuming; --fresh would start from the beginning", "pipeline", r.pipeline, "checkpoint", r.resumed.Taken)
+		w.Log.Info("resuming; "+w.wayToStartAfresh(), "pipeline", r.pipeline, "checkpoint", r.resumed.Taken)
 	}
 	if err := r.checkpoints.begin(r.resumed); err != nil {
 		return err

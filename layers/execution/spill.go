@@ -141,7 +141,7 @@ func (s *sorter) restore(saved []checkpoint.Spill) error {
 	}
 	for _, spill := range saved {
 		if err := s.adopt(&spilled{at: spill, saved: true}); err != nil {
-			return refusal(err, startAfresh)
+			return refusal(err, s.node.run.worker.wayToStartAfresh())
 		}
 		s.node.meter.arrived(spill.Rows, 0)
 		s.held.Add(int64(spill.Rows))

@@ -62,10 +62,12 @@ type Worker struct {
 	Log, Trace *slog.Logger
 	Taps       Taps
 
-	// Machine is the worker's name in a cluster. Replicate then returns once the checkpoints and
-	// dead letters, as they are now, would outlast the machine.
-	Machine   string
+	// The rest is for a cluster, in which Machine is the worker's name.
+	Machine string
+	// Replicate returns once the checkpoints and dead letters, as they are now, would outlast the machine.
 	Replicate func(context.Context) error
+	// Life may be nil. When it ends, so do the runs, as in a crash.
+	Life context.Context
 
 	// sortBytes is what a sorter holds in memory, if not the default.
 	sortBytes int
@@ -111,11 +113,17 @@ func (w *Worker) Wait(pipeline string) error { return w.run(pipeline).wait() }
 // a last checkpoint. No window is closed.
 func (w *Worker) Stop(pipeline string) { w.run(pipeline).stop() }
 
-// Abort ends a run at once, as a crash would. Wait returns the cause.
-func (w *Worker) Abort(pipeline string, cause error) {
-	if r := w.run(pipeline); r != nil {
-		r.cancel(cause)
+// Discard frees a run that has been launched, and is not to be connected. It leaves any other alone.
+func (w *Worker) Discard(pipeline string) {
+	if r := w.run(pipeline); r != nil && !r.closed.Load() {
+		_ = r.close() // its tasks have done nothing
 	}
+}
+
+// Finished reports whether the pipeline's latest run has come to the end of its sources.
+func (w *Worker) Finished(pipeline string) bool {
+	last := w.run(pipeline)
+	return last != nil && last.finished.Load()
 }
 
 // Change makes a running node as next says, in one respect, and returns once that is in force.

@@ -17,7 +17,7 @@ import (
 // Devices keeps asking the model's devices how they are, so that no snapshot waits for one.
 type Devices struct {
 	// Probe returns a device's engines and load, within a deadline of its own.
-	Probe  func(ctx context.Context, address string) (observe.Device, error)
+	Probe  func(context.Context, spec.Device) (observe.Device, error)
 	Notify func(event.Event)
 	Log    *slog.Logger
 
@@ -56,7 +56,7 @@ func (d *Devices) Watch(ctx context.Context, devices []spec.Device, interval tim
 }
 
 func (d *Devices) ask(ctx context.Context, i int, device spec.Device, first bool) {
-	now, err := d.Probe(ctx, device.Address)
+	now, err := d.Probe(ctx, device)
 	if ctx.Err() != nil {
 		return
 	}

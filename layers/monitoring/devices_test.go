@@ -18,7 +18,7 @@ func TestADeviceGivesEventsAndTheEnginesThatANodeLacks(t *testing.T) {
 	var answer observe.Device
 	var events []event.Event
 	d := &Devices{Log: slog.New(slog.DiscardHandler), Notify: func(ev event.Event) { events = append(events, ev) }}
-	d.Probe = func(context.Context, string) (observe.Device, error) {
+	d.Probe = func(context.Context, spec.Device) (observe.Device, error) {
 		if answer.Engines == 0 {
 			return answer, errors.New("no answer")
 		}

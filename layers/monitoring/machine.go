@@ -1,6 +1,42 @@
 package monitoring
 
-import "github.com/prometheus/procfs"
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/qualimaster/qualimaster/engine/observe"
+)
+
+// Gauge measures the machine of a worker. The zero value is ready.
+type Gauge struct {
+	mu         sync.Mutex
+	read       time.Time
+	processors processorTimes
+	values     observe.Values
+}
+
+// Read returns the share of the processors that has lately been busy, and the bytes of memory in use.
+func (g *Gauge) Read() observe.Values {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Since(g.read) < observe.ShortestSpan {
+		return g.values
+	}
+	now := readProcessors()
+	g.values = observe.Values{}
+	if busy, known := now.busySince(g.processors); known && !g.read.IsZero() {
+		g.values[observe.CPU] = busy
+	}
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if memory, _ := proc.Meminfo(); memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil {
+			g.values[observe.Memory] = float64(*memory.MemTotalBytes - *memory.MemAvailableBytes)
+		}
+	}
+	g.read, g.processors = time.Now(), now
+	return g.values
+}
 
 // processorTimes is the seconds that all processors have spent since boot; zero where the system does not say.
 type processorTimes struct{ busy, idle float64 }

@@ -105,11 +105,11 @@ func snapshotOf(now reading, history []reading) *observe.Snapshot {
 			n := &p.Nodes[j]
 			n.Counts, n.PIDs, n.Machines, n.Trouble = meter.Earlier.Plus(meter.Counts), meter.PIDs, meter.Machines, meter.Trouble
 		}
-		if !p.State.AtRest() {
+		if !p.State.AtRest() && !run.Stale {
 			measure(p, spansOf(p.Name, now, history))
 		}
 	}
-	if len(history) > 0 {
+	if len(history) > 0 && snapshot.Cluster == nil {
 		if busy, known := now.processors.busySince(history[0].processors); known {
 			snapshot.Values = observe.Values{observe.CPU: busy}
 		}

@@ -1,6 +1,10 @@
 package monitoring
 
-import "github.com/qualimaster/qualimaster/engine/observe"
+import (
+	"slices"
+
+	"github.com/qualimaster/qualimaster/engine/observe"
+)
 
 // span is one node's meter at the two ends of the window.
 type span struct {
@@ -23,10 +27,11 @@ func spansOf(pipeline string, now reading, history []reading) []span {
 			seconds: now.time().Sub(run.Began).Seconds(), epochSeconds: now.time().Sub(meter.Epoch.Began).Seconds(),
 		}
 	}
-	if len(history) == 0 {
+	at := slices.IndexFunc(history, func(r reading) bool { return !r.Runs[pipeline].Stale })
+	if at < 0 {
 		return spans
 	}
-	then := history[0]
+	then := history[at]
 	earlier := then.Runs[pipeline]
 	if !earlier.Began.Equal(run.Began) || now.time().Sub(run.Began) <= observe.Lookback {
 		return spans

@@ -33,7 +33,7 @@ Exit status: 0; 1 failed; 2 wrong usage, model or script; 3 finished with dead l
 	settings.AddFlags(run.Flags())
 	// Not a setting: left in a file or the environment, it would discard every checkpoint.
 	run.Flags().Bool("fresh", false, "start from the beginning, and forget the checkpoints of an earlier run")
-	root.AddCommand(run, batchCommand())
+	root.AddCommand(run, workerCommand(), batchCommand())
 	return root
 }
 
@@ -72,12 +72,18 @@ func newHost(cmd *cobra.Command, args []string) (h *host, err error) {
 }
 
 func (h *host) runUntilSignal(ctx context.Context) error {
+	return untilSignal(ctx, func(interrupted context.Context) error {
+		defer func() { h.interrupted = interrupted.Err() != nil }()
+		return h.run(interrupted)
+	})
+}
+
+func untilSignal(ctx context.Context, run func(interrupted context.Context) error) error {
 	// The first signal stops the pipelines in good order, and a second ends the process at once.
 	interrupted, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	context.AfterFunc(interrupted, restoreSignals)
 	// Data keeps flowing when whoever reads the reports goes away.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	defer func() { h.interrupted = interrupted.Err() != nil }()
-	return h.run(interrupted)
+	return run(interrupted)
 }

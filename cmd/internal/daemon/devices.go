@@ -7,6 +7,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/layers/monitoring"
 	"github.com/qualimaster/qualimaster/plugins/fpga/device"
 )
@@ -25,7 +26,7 @@ func watcher(ctx context.Context, devices *monitoring.Devices) func(*model.Model
 	}
 }
 
-func probeDevice(ctx context.Context, address string) (observe.Device, error) {
-	status, err := device.Probe(ctx, address, probeDeadline)
+func probeDevice(ctx context.Context, d spec.Device) (observe.Device, error) {
+	status, err := device.Probe(ctx, d.Address, probeDeadline)
 	return observe.Device{Engines: int(status.Engines), FreeEngines: int(status.Free), Load: float64(status.Load)}, err
 }

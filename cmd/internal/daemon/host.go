@@ -19,6 +19,7 @@ import (
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/bus"
+	"github.com/qualimaster/qualimaster/layers/cluster/leader"
 	"github.com/qualimaster/qualimaster/layers/coordination"
 	"github.com/qualimaster/qualimaster/layers/data/feed"
 	"github.com/qualimaster/qualimaster/layers/data/store"
@@ -40,7 +41,8 @@ type host struct {
 	out      io.Writer
 
 	bus          *bus.Bus
-	worker       *execution.Worker
+	worker       *execution.Worker // on one machine
+	remote       *leader.Target    // in a cluster
 	coordinator  *coordination.Coordinator
 	monitor      *monitoring.Monitor
 	loop         *adaptation.Loop

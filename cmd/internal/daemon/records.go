@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
@@ -11,9 +12,11 @@ import (
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/layers/cluster"
 	"github.com/qualimaster/qualimaster/layers/data/feed"
 	"github.com/qualimaster/qualimaster/layers/data/nats"
 	"github.com/qualimaster/qualimaster/layers/data/store"
+	"github.com/qualimaster/qualimaster/layers/execution"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -65,54 +68,69 @@ func natsOpening(state project.State, s settings.Settings, setting, url string) 
 }
 
 // wireRecords connects what hands records to applications. They do not cross the bus.
-func (h *host) wireRecords(context.Context) error {
+func (h *host) wireRecords(context.Context) (err error) {
 	h.replays = &feed.Desk{Model: h.coordinator.Model, Storage: h.storage, Log: h.log}
 	h.coordinator.Replays = h.replays
-	if h.settings.ResultsURL == "" {
-		return nil
-	}
-	conn, _, err := dialer(h.project.State(), h.settings, "results_url", h.settings.ResultsURL)()
-	if err != nil {
+	if h.replays.Publisher, err = newPublisher(h.project.State(), h.settings, h.log); h.replays.Publisher == nil {
 		return err
 	}
-	publisher := feed.NewPublisher(conn, h.settings.NATSPrefix, h.log)
-	h.replays.Publisher = publisher
-	h.later(publisher.Close)
+	h.later(h.replays.Publisher.Close)
 	h.later(h.endFeeds)
 	return h.publishResults(&model.Model{}, h.model)
 }
 
-// publishResults follows the sinks that one model has anew, or with other fields than the one before.
-func (h *host) publishResults(before, m *model.Model) (err error) {
-	for _, p := range m.Pipelines {
-		for _, n := range p.Nodes {
-			if h.replays.Publisher == nil || n.Kind != observe.Sink {
-				continue
-			}
-			sink := api.Listening{Subject: observe.Subject(p.Name, n.Name), Schema: n.Inputs[0].Schema}
-			if was := before.Node(sink.Subject); was == nil || was.Kind != observe.Sink || !slices.Equal(was.Inputs[0].Schema, sink.Schema) {
-				err = errors.Join(err, h.publish(h.replays.Publisher, sink))
-			}
-		}
+// newPublisher returns nil if the settings name no server for results.
+func newPublisher(state project.State, s settings.Settings, log *slog.Logger) (*feed.Publisher, error) {
+	if s.ResultsURL == "" {
+		return nil, nil
 	}
-	return err
+	conn, _, err := dialer(state, s, "results_url", s.ResultsURL)()
+	if err != nil {
+		return nil, err
+	}
+	return feed.NewPublisher(conn, s.NATSPrefix, log), nil
 }
 
-func (h *host) publish(publisher *feed.Publisher, sink api.Listening) error {
-	results, err := h.listen(sink)
-	if err == nil {
-		publisher.Results(sink.Subject, results)
+// publishResults leaves that to each pipeline's home in a cluster.
+func (h *host) publishResults(before, m *model.Model) error {
+	if h.replays.Publisher == nil || h.remote != nil {
+		return nil
 	}
-	return err
+	return publishResults(h.replays.Publisher, &h.worker.Taps, before, m.Pipelines...)
+}
+
+// publishResults follows the sinks that some pipelines have anew, or with other fields than in the model before.
+func publishResults(publisher *feed.Publisher, taps *execution.Taps, before *model.Model, pipelines ...*model.Pipeline) error {
+	for _, p := range pipelines {
+		for _, n := range p.Nodes {
+			subject := observe.Subject(p.Name, n.Name)
+			was := before.Node(subject)
+			if n.Kind != observe.Sink || was != nil && was.Kind == observe.Sink && slices.Equal(was.Inputs[0].Schema, n.Inputs[0].Schema) {
+				continue
+			}
+			listener, err := taps.Listen(subject, 0, n.Inputs[0].Schema, 0)
+			if err != nil {
+				return err
+			}
+			publisher.Results(subject, feed.New(listener, n.Inputs[0].Schema, nil))
+		}
+	}
+	return nil
 }
 
 func (h *host) listen(asked api.Listening) (*feed.Feed, error) {
+	if h.remote != nil {
+		excerpts := h.remote.Listen(cluster.Listening{Subject: asked.Subject, Output: asked.Output, After: asked.After}, asked.Schema)
+		return feed.New(excerpts, asked.Schema, asked.Query), nil
+	}
 	listener, err := h.worker.Taps.Listen(asked.Subject, asked.Output, asked.Schema, asked.After)
 	return feed.New(listener, asked.Schema, asked.Query), err
 }
 
 // endFeeds lets each client have its last records, and tells it of the end.
 func (h *host) endFeeds() {
-	h.worker.Taps.Close()
+	if h.worker != nil {
+		h.worker.Taps.Close()
+	}
 	h.replays.Close()
 }

@@ -65,13 +65,13 @@ func (h *host) wireExecution(ctx context.Context) error {
 		return err
 	}
 
-	trace := &lumberjack.Logger{Filename: state.Trace(), MaxSize: traceMiB, MaxBackups: 1}
-	h.later(func() { _ = trace.Close() }) // it buffers nothing
+	trace, closeTrace := openTrace(state)
+	h.later(closeTrace)
 
 	w := h.project.NewWorker(h.model, launcher, h.storage)
 	w.Checkpoints, w.CheckpointInterval = checkpoint.Store{Dir: state.Checkpoints()}, h.settings.Checkpoints
 	w.StartMember, w.DeadLetters, w.SinkPatience = h.plugins.start, deadLetters, h.settings.SinkPatience
-	w.Notify, w.Log, w.Trace = bus.Events.Publisher(h.bus), h.log, slog.New(slog.NewJSONHandler(trace, nil))
+	w.Notify, w.Log, w.Trace = bus.Events.Publisher(h.bus), h.log, trace
 	h.worker = w
 	if err := w.Prepare(h.fresh); err != nil {
 		return err
@@ -86,6 +86,11 @@ func (h *host) wireExecution(ctx context.Context) error {
 		return refusals.Err()
 	}
 	return bus.Resend.Serve(ctx, h.bus, h.resender(deadLetters))
+}
+
+func openTrace(state project.State) (trace *slog.Logger, closeTrace func()) {
+	file := &lumberjack.Logger{Filename: state.Trace(), MaxSize: traceMiB, MaxBackups: 1}
+	return slog.New(slog.NewJSONHandler(file, nil)), func() { _ = file.Close() } // it buffers nothing
 }
 
 func (h *host) wireCoordination(ctx context.Context) error {
@@ -107,7 +112,7 @@ func (h *host) wireCoordination(ctx context.Context) error {
 }
 
 func (h *host) wireMonitoring(ctx context.Context) error {
-	devices := &monitoring.Devices{Probe: probeDevice, Notify: bus.Events.Publisher(h.bus), Log: h.log}
+	devices := &monitoring.Devices{Probe: h.probeDevice, Notify: bus.Events.Publisher(h.bus), Log: h.log}
 	h.watchDevices = watcher(ctx, devices)
 	h.watchDevices(h.model)
 	h.later(func() { h.watchDevices(&model.Model{}) })

@@ -32,6 +32,9 @@ func (s State) DeadLetters() string { return s.path("dead") }
 // Checkpoints returns the folder of the checkpoints.
 func (s State) Checkpoints() string { return s.path("checkpoints") }
 
+// Homes returns the folder in which a worker keeps the checkpoints and dead letters of its pipelines.
+func (s State) Homes() string { return s.path("homes") }
+
 // Journal returns the file of the journal of plans.
 func (s State) Journal() string { return s.path("plans.json") }
 

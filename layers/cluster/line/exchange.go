@@ -25,6 +25,9 @@ const (
 	patience = 2 * time.Second
 )
 
+// ErrRefused says that dialling that peer again cannot help.
+var ErrRefused = errors.New("it refuses")
+
 // Exchange is one process's end of all its lines.
 type Exchange struct {
 	// ID is what others dial. No two processes ever have the same.
@@ -97,7 +100,7 @@ func (e *Exchange) Dial(ctx context.Context, peer, service string) (net.Conn, er
 		return err
 	})
 	if err == nil && len(refusal) > 0 {
-		err = errors.New(string(refusal))
+		err = fmt.Errorf("%w: %s", ErrRefused, refusal)
 	}
 	if err != nil {
 		l.hangUp()

@@ -12,15 +12,9 @@ import (
 // chunkBytes is about the most JSON that Next gives at once.
 const chunkBytes = 64 << 10
 
-// Stream is where a feed's records come from. An excerpt is valid until the next call.
-type Stream interface {
-	Next(context.Context) (record.Excerpt, error)
-	Close()
-}
-
 // Feed selects a stream's records and spells them, all in the goroutine of its one reader.
 type Feed struct {
-	stream  Stream
+	stream  record.Excerpts
 	query   selector
 	encoder *format.Encoder
 
@@ -31,7 +25,7 @@ type Feed struct {
 }
 
 // New returns a feed of the records for which a query holds, or with nil of all.
-func New(stream Stream, schema record.Schema, query *expr.Program) *Feed {
+func New(stream record.Excerpts, schema record.Schema, query *expr.Program) *Feed {
 	return &Feed{stream: stream, query: newSelector(query), encoder: format.NewEncoder(schema, format.Options{Format: format.JSONLines})}
 }
 

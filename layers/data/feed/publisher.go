@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -39,6 +40,8 @@ type Publisher struct {
 	alive context.Context
 	end   context.CancelFunc
 	pumps sync.WaitGroup
+	// Interrupted makes the feeds that end from now on say that another publisher may go on with them.
+	Interrupted atomic.Bool
 }
 
 // NewPublisher takes over a connection.
@@ -68,6 +71,8 @@ func (p *Publisher) start(f *Feed, tokens ...string) {
 		reason := "complete"
 		if !errors.Is(err, io.EOF) {
 			reason = strings.Join(strings.Fields(err.Error()), " ")
+		} else if p.Interrupted.Load() {
+			reason = "interrupted"
 		}
 		p.send(&nats.Msg{Subject: subject, Header: nats.Header{NumberHeader: {strconv.FormatInt(last, 10)}, EndHeader: {reason}}})
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/layers/data/store"
 )
 
-// replay is the Stream of one ticket. It reads from the store only as fast as it is read itself.
+// replay is the record.Excerpts of one ticket. It reads from the store only as fast as it is read itself.
 type replay struct {
 	request command.ReplayRequest
 	words   string
