@@ -7,7 +7,10 @@ const consolePath = "/console/"
 // Console is what the API needs for the web console.
 type Console struct {
 	// Pages serves its files. They need no token, as they name nothing of the project.
-	Pages http.Handler
+	Pages       http.Handler
+	CockpitFile string
+	// Linked, unless nil, is called for each sign-in link.
+	Linked func()
 
 	links *links
 }

@@ -40,6 +40,7 @@ var routeRoles = map[string]string{
 	"GET /status": staff, "GET /policy": staff, "GET /tactics": staff, "GET /decisions": staff, "GET /explain": staff,
 	"GET /forecasts": staff,
 	"GET /session":   all, "POST /links": all,
+	"GET /history": staff, "GET /observables": staff, "GET /cockpits": staff, "PUT /cockpits": staff, "DELETE /cockpits": staff,
 	"POST /commands": staff, "POST /resend": "designer", "POST /plugins": nobody, "POST /apply": "designer",
 
 	"GET /pipelines": all, "GET /pipelines/{pipeline}": all, "POST /pipelines/{pipeline}/requests": all,

@@ -28,6 +28,7 @@ type Backend struct {
 
 	Model     func() *model.Model // in force
 	Observe   func(context.Context) (*observe.Snapshot, error)
+	Past      func(context.Context, observe.PastQuery) (observe.Past, error)
 	Policy    func(context.Context) (engine.PolicyStatus, error)
 	Details   func(context.Context) (engine.PolicyDetails, error)
 	Tactics   func(context.Context) ([]engine.TacticStatus, error)
@@ -102,6 +103,7 @@ func (b Backend) register(mux *http.ServeMux) huma.API {
 	huma.Post(api, "/apply", b.apply, allow(Designer), smallBody)
 	huma.Post(api, "/plugins", b.usePlugin, smallBody)
 	b.sessionRoutes(api)
+	b.chartRoutes(api)
 	b.recordRoutes(api)
 	b.profileRoutes(api)
 	b.scriptRoutes(api)

@@ -130,6 +130,9 @@ func (c Console) link(ctx context.Context, request *linkRequest) (*body[Link], e
 	if isSession(token) {
 		return nil, huma.Error403Forbidden("a session cannot prolong itself; ask for the link with a token")
 	}
+	if c.Linked != nil {
+		c.Linked()
+	}
 	expires := time.Now().Add(linkLifetime)
 	// In the fragment, which reaches no log or proxy, and which a preview of the link does not use up.
 	return reply(Link{URL: consolePath + "#code=" + c.links.add(token, expires), Expires: expires, Holder: holderOf(ctx)}, nil)

@@ -22,6 +22,7 @@ const (
 const (
 	Sample    Query[observe.Sample]                                  = "qm.coordination.sample"
 	Observe   Query[*observe.Snapshot]                               = "qm.monitoring.observe"
+	Past      Service[observe.PastQuery, observe.Past]               = "qm.monitoring.past"
 	Policy    Query[engine.PolicyStatus]                             = "qm.adaptation.policy"
 	Details   Query[engine.PolicyDetails]                            = "qm.adaptation.details"
 	Tactics   Query[[]engine.TacticStatus]                           = "qm.adaptation.tactics"

@@ -18,6 +18,9 @@ type Monitor struct {
 	Devices *Devices
 	Log     *slog.Logger
 
+	// Archive has the snapshots of the ticks.
+	Archive
+
 	mu      sync.Mutex
 	history []reading // oldest first
 	// retime is shown every snapshot, so that a new interval need not wait for the old one to pass.
@@ -54,6 +57,7 @@ func (m *Monitor) Run(ctx context.Context, tick time.Duration, publish func(*obs
 		switch snapshot, err := m.observe(ctx, true); {
 		case err == nil:
 			publish(snapshot)
+			m.Add(snapshot)
 		case ctx.Err() == nil:
 			m.Log.Warn("a tick has no snapshot", "cause", err)
 		}

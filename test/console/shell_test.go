@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/url"
 	"testing"
 
 	"github.com/qualimaster/qualimaster/layers/api"
@@ -29,9 +28,7 @@ func TestALinkSignsInOnceAndTheSessionOutlivesTheHost(t *testing.T) {
 	h.kill()
 	b.see("[role=alert]", "The host is gone")
 	b.photograph("gone")
-	address, err := url.Parse(link)
-	h.must(err)
-	h.start("--listen", address.Host)
+	h.start()
 	b.seeNo("[role=alert]")
 	h.qmctl("stop", "count")
 	b.see("main", "stopped")

@@ -18,7 +18,6 @@ import (
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/bus"
-	"github.com/qualimaster/qualimaster/layers/console"
 	"github.com/qualimaster/qualimaster/layers/coordination"
 	"github.com/qualimaster/qualimaster/layers/data"
 	"github.com/qualimaster/qualimaster/layers/execution/checkpoint"
@@ -117,7 +116,7 @@ func (h *host) wireMonitoring(ctx context.Context) error {
 	h.watchDevices(h.model)
 	h.later(func() { h.watchDevices(&model.Model{}) })
 	h.monitor = &monitoring.Monitor{Sample: bus.Sample.Asker(h.bus), Devices: devices, Log: h.log}
-	return bus.Observe.Serve(ctx, h.bus, h.monitor.Observe)
+	return errors.Join(bus.Observe.Serve(ctx, h.bus, h.monitor.Observe), bus.Past.Serve(ctx, h.bus, h.monitor.Past))
 }
 
 func (h *host) wireAdaptation(ctx context.Context) (err error) {
@@ -158,8 +157,8 @@ func (h *host) wireAPI(context.Context) error {
 		return err
 	}
 	decided := api.NewDecisionCounter()
-	h.server, err = api.Listen(h.settings.Listen, access, api.Backend{
-		Console:   api.Console{Pages: console.Pages()},
+	h.server, err = h.listenWithConsole(access, api.Backend{
+		Past:      bus.Past.Asker(h.bus),
 		UsePlugin: h.usePlugin, Apply: h.applyFolder, Workbench: h.workbenches(),
 		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },
