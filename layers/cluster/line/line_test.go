@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/qualimaster/qualimaster/layers/cluster/clustertest"
 	"github.com/qualimaster/qualimaster/layers/cluster/line"
 )
 
@@ -169,4 +171,45 @@ func TestOneServerCannotHaveThreeReplicas(t *testing.T) {
 	if _, err := line.Open(t.Context(), connect(t, oneServer(t)), "qm", 3, "a"); err == nil || !strings.Contains(err.Error(), "3 replicas") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestALineOutlastsAKilledAndAPausedServer(t *testing.T) {
+	t.Parallel()
+	servers := clustertest.NewNATS(t)
+	dialled, taken := pair(t, open(t, servers.URL, "a", 3), open(t, servers.URL, "b", 3))
+	var faults sync.WaitGroup
+	defer faults.Wait()
+	leader := func() *clustertest.Process {
+		leader, err := servers.Leader(busiest(t, servers.URL))
+		must(t, err)
+		return leader
+	}
+	var paused *clustertest.Process
+	echoes(t, dialled, taken, 1<<20, func(pieces int) bool {
+		switch pieces {
+		case 20:
+			faults.Go(leader().Kill)
+		case 60:
+			faults.Wait()
+			must(t, servers.Restart())
+			paused = leader()
+			faults.Go(paused.Pause)
+		case 100:
+			paused.Continue()
+		}
+		return pieces < 120
+	})
+}
+
+func busiest(t *testing.T, url string) (stream string) {
+	eventually(t, "the line's stream is found", func() bool {
+		js, _ := jetstream.New(connect(t, url))
+		for info := range js.ListStreams(t.Context()).Info() {
+			if info.State.LastSeq > 0 {
+				stream = info.Config.Name
+			}
+		}
+		return stream != ""
+	})
+	return stream
 }
