@@ -10,7 +10,7 @@ type Word struct {
 	Owner, Name string
 	// Kind is class, field, function, method, key or value.
 	Kind string
-	// Type is in LuaCATS; of a function, its result.
+	// Type is in LuaCATS; of a function, its result; of a class, those that it joins.
 	Type string
 	// Usage is how a function is called, or what the manual calls an instance of a class.
 	Usage, Doc string
@@ -29,6 +29,7 @@ func Vocabulary() (words []Word) {
 	for _, c := range classes {
 		words = append(words, c.words()...)
 	}
+	words = append(words, Word{Name: "qm.Subject", Kind: "class", Usage: "subject", Type: nodeClass + "|" + pipelineClass + "|" + clusterClass})
 	for _, global := range append(dialect.Globals(), globals...) {
 		word := Word{Name: global, Kind: "function"}
 		for _, name := range dialect.Members(global) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
@@ -77,7 +76,7 @@ func (b Backend) describe(p *observe.Pipeline) Descriptor {
 		}
 		if declared.Kind == observe.Sink {
 			d.Outputs = append(d.Outputs, Output{
-				Node: n.Name, Fields: declared.Inputs[0].Schema, Time: declared.Inputs[0].Time, Stored: declared.Connector == model.Store,
+				Node: n.Name, Fields: declared.Inputs[0].Schema, Time: declared.Inputs[0].Time, Stored: declared.Stores(),
 			})
 		}
 		for _, o := range declared.Offers {

@@ -33,7 +33,7 @@ type ScriptWord struct {
 	Owner string `json:"owner,omitempty" doc:"The class, form, alias or library that has it. Classes and globals have none."`
 	Name  string `json:"name"`
 	Kind  string `json:"kind" enum:"class,field,function,method,key,value"`
-	Type  string `json:"type,omitempty" doc:"In LuaCATS; of a function, its result."`
+	Type  string `json:"type,omitempty" doc:"In LuaCATS; of a function, its result; of a class, those that it joins."`
 	Usage string `json:"usage,omitempty" doc:"How a function is called, or what the manual calls an instance of a class."`
 	Doc   string `json:"doc,omitempty"`
 }
