@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
@@ -38,5 +39,15 @@ func TestRoomLeavesThoseCheckedLaterWhatTheyNeed(t *testing.T) {
 		scene.Snapshot.Values[observe.FreeSlots] = free
 		scene.Snapshot.Pipelines = []observe.Pipeline{checking("huge", 1, 30, 30), checking("small", 0, 2, 5), checking("switch", 2, 1, 6)}
 		wantReason(t, plan(t, scene, `return tostring(node.pipeline.room)`), want)
+	}
+}
+
+func TestResizeKeepsToBoundsAndFreeSlots(t *testing.T) {
+	scene, _ := chain(2)
+	scene.Snapshot.Values = observe.Values{observe.FreeSlots: 9}
+	p := compile(t, shared, tactic(`plan:resize(node, 0) plan:resize(node, 99) plan:resize(node.downstream[1], 99)`))
+	r := p.Evaluate(scene, []engine.Call{planCall("p/n0")})[0]
+	if got, want := fmt.Sprint(r.Commands), "[scale p/n0 1 scale p/n0 8 scale p/n1 3]"; got != want {
+		t.Errorf("got %s and fault %v, want %s", got, r.Fault, want)
 	}
 }

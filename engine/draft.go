@@ -49,6 +49,9 @@ func (t *trial) check(d *draft) error {
 	if slices.ContainsFunc(d.commands, startsOrStops) {
 		return cmp.Or(t.checkLifecycle(d), t.memory.admit(d.memory))
 	}
+	if slices.ContainsFunc(d.commands, func(c command.Command) bool { return c.Op.ChangesWorkers() }) {
+		return cmp.Or(t.checkWorkers(d), t.memory.admit(d.memory))
+	}
 	e := t.work.edit()
 	defer e.undo()
 	var effective []command.Command
@@ -91,4 +94,26 @@ func (t *trial) checkLifecycle(d *draft) error {
 		return fmt.Errorf("it changes nothing: pipeline %s is %s", p.Name, p.State)
 	}
 	return t.guard(d, c)
+}
+
+func (t *trial) checkWorkers(d *draft) error {
+	c := d.commands[0]
+	if len(d.commands) > 1 || t.occasion.answer != nil {
+		return errors.New("drain and provision cannot be undone, so each needs a plan of its own, on an event other than checking or created")
+	}
+	if err := t.guard(d, c); err != nil {
+		return err
+	}
+	for _, pin := range t.sortedPins() {
+		if pin.Command.Op == command.Migrate && pin.Command.Name == c.Name {
+			return errPinned(pin)
+		}
+	}
+	e := t.work.edit()
+	defer e.undo()
+	changed, err := e.changeWorkers(c)
+	if err == nil && !changed {
+		return fmt.Errorf("it changes nothing: machine %s is being drained", c.Name)
+	}
+	return err
 }

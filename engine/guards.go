@@ -16,10 +16,11 @@ import (
 // guard holds what a script may not do although an operator may.
 func (t *trial) guard(d *draft, c command.Command) error {
 	if pin, pinned := t.pins[aspectOf(c)]; pinned {
-		return fmt.Errorf("%s is pinned by the order %s; release it to hand it back", c.Subject, pin)
+		return errPinned(pin)
 	}
-	if t.work.busy[c.Subject] || t.occasion.taken[aspectOf(c)] {
-		return errors.New(underWay(c.Subject))
+	subject := occupied(c)
+	if t.work.busy[subject] || t.occasion.taken[aspectOf(c)] {
+		return errors.New(underWay(subject))
 	}
 	for _, name := range append([]string{wholePolicy, d.tactic}, d.strategies...) {
 		if disable, off := t.disabled(name, pipelineOf(c.Subject)); off {
@@ -31,8 +32,8 @@ func (t *trial) guard(d *draft, c command.Command) error {
 	}
 	// Half a minute's actions may come at once.
 	burst := time.Duration(max(1, t.model.ActionsPerMinute/2)-1) * t.actionInterval()
-	if wait := t.unrested(t.occasion.rateKey(c.Subject)) - burst; wait > t.run.Timers.slack {
-		return fmt.Errorf("%s is at its action rate of %d a minute (max_actions_per_minute), for another %s", c.Subject, t.model.ActionsPerMinute, rounded(wait))
+	if wait := t.unrested(t.occasion.rateKey(subject)) - burst; wait > t.run.Timers.slack {
+		return fmt.Errorf("%s is at its action rate of %d a minute (max_actions_per_minute), for another %s", subject, t.model.ActionsPerMinute, rounded(wait))
 	}
 	return nil
 }
@@ -49,7 +50,7 @@ func (s *step) unrested(subject string) time.Duration {
 func (t *trial) spendRate(commands []command.Command) {
 	spent := map[string]bool{}
 	for _, c := range commands {
-		if key := t.occasion.rateKey(c.Subject); !spent[key] {
+		if key := t.occasion.rateKey(occupied(c)); !spent[key] {
 			spent[key] = true
 			t.run.Rested[key] = t.now.Add(t.unrested(key) + t.actionInterval())
 		}
@@ -118,6 +119,10 @@ func breaks(subject string, c model.Constraint, fresh bool, measured observe.Val
 	}
 	v := observe.Violation{Kind: c.Kind, Constraint: c.Name, Rule: c.Rule.Text, Observable: after.Observable, Observed: after.Observed}
 	return fmt.Errorf("%s would break the %s", subject, v)
+}
+
+func errPinned(pin Pin) error {
+	return fmt.Errorf("%s is pinned by the order %s; release it to hand it back", pin.Command.Subject, pin)
 }
 
 func underWay(subject string) string { return "another plan for " + subject + " is under way" }

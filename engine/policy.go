@@ -134,6 +134,8 @@ type Scene struct {
 	Volumes map[string]*volume.Outlook
 	// AlarmLoads holds the load of each node at the volume of the alarms that stand before it.
 	AlarmLoads map[string]float64
+	// WorkerAsked is when a worker that is still awaited was asked for.
+	WorkerAsked time.Time
 	// Changes lists what the step's decisions have changed so far. The other fields show it already.
 	Changes []SceneChange
 }
@@ -150,8 +152,9 @@ type Standing struct {
 
 // SceneChange lets a policy that keeps a copy of the scene catch up without taking it whole.
 type SceneChange struct {
-	FreeSlots int
-	Memory    Memory
+	FreeSlots   int
+	WorkerAsked time.Time
+	Memory      Memory
 }
 
 // Hook names a function of a strategy or tactic.

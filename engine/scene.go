@@ -72,6 +72,7 @@ func (s *step) evaluate(calls ...Call) []Result {
 	if s.scene == nil {
 		s.scene = s.newScene(s.snapshot, s.manifest)
 		s.scene.Snapshot.Values[observe.FreeSlots] = float64(s.work.free)
+		s.scene.WorkerAsked = s.work.workerAsked
 	}
 	results := s.policy.Evaluate(s.scene, calls)
 	for i := range results {
@@ -82,16 +83,17 @@ func (s *step) evaluate(calls ...Call) []Result {
 	return results
 }
 
-// show lets later hooks see the free slots as they are now, and keeps changes to memory.
+// show lets later hooks see the free slots and the awaited worker as they are now, and keeps changes to memory.
 func (s *step) show(changes Memory) {
 	s.memory.write(changes)
 	s.out.StateChanged = s.out.StateChanged || len(changes) > 0
 	if s.scene == nil {
 		return
 	}
-	if values, free := s.scene.Snapshot.Values, float64(s.work.free); len(changes) > 0 || values[observe.FreeSlots] != free {
-		values[observe.FreeSlots] = free
-		s.scene.Changes = append(s.scene.Changes, SceneChange{FreeSlots: s.work.free, Memory: changes})
+	values, free, asked := s.scene.Snapshot.Values, float64(s.work.free), s.work.workerAsked
+	if len(changes) > 0 || values[observe.FreeSlots] != free || !s.scene.WorkerAsked.Equal(asked) {
+		values[observe.FreeSlots], s.scene.WorkerAsked = free, asked
+		s.scene.Changes = append(s.scene.Changes, SceneChange{FreeSlots: s.work.free, WorkerAsked: asked, Memory: changes})
 	}
 }
 

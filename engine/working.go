@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/event"
@@ -23,9 +24,14 @@ type workingCopy struct {
 	free      int
 	// busy holds the subjects of the commands in flight.
 	busy map[string]bool
+	// workerAsked is when a provision that is in flight was ordered.
+	workerAsked time.Time
 }
 
 func (e *Engine) newWorkingCopy(s *observe.Snapshot) *workingCopy {
+	if s.Cluster != nil {
+		s = new(*s) // its machines follow the commands
+	}
 	return &workingCopy{
 		model: e.model, snapshot: s, declared: e.nodes, free: s.FreeSlots(), slots: map[string]int{},
 		pipelines: map[string]*observe.Pipeline{}, nodes: map[string]*observe.Node{}, busy: map[string]bool{},
@@ -82,33 +88,47 @@ func (w *workingCopy) observables(subject string) observe.Values {
 type edit struct {
 	work *workingCopy
 	// What it has touched, as that was before.
-	free   int
-	slots  map[string]int
-	before map[string]observe.Node
+	free, budget int
+	resources    observe.Resources
+	slots        map[string]int
+	before       map[string]observe.Node
 	// undoing holds the inverse of each command that changed something.
 	undoing []command.Command
 }
 
 func (w *workingCopy) edit() *edit {
-	return &edit{work: w, free: w.free, slots: map[string]int{}, before: map[string]observe.Node{}}
+	return &edit{work: w, free: w.free, budget: w.snapshot.Slots, resources: w.snapshot.Resources, slots: map[string]int{}, before: map[string]observe.Node{}}
 }
 
 func (e *edit) apply(c command.Command) (t command.Target, changed bool, err error) {
+	if c.Op.ChangesWorkers() {
+		changed, err = e.changeWorkers(c)
+		return t, changed, err
+	}
 	if t, err = e.work.target(c.Subject); err != nil {
 		return t, false, err
 	}
 	if _, seen := e.before[c.Subject]; !seen {
 		e.before[c.Subject] = *t.Node
 	}
-	tasks := t.Node.Parallelism
+	before := *t.Node
 	undo, changed, err := t.Apply(c)
 	if changed {
 		e.undoing = append(e.undoing, undo)
+		e.work.snapshot.Follow(t.Node, &before)
 	}
-	if added := t.Node.Parallelism - tasks; added != 0 && t.Node.Kind == observe.Family {
+	if added := t.Node.Parallelism - before.Parallelism; added != 0 && t.Node.Kind == observe.Family {
 		e.takeSlots(t.Pipeline, added)
 	}
 	return t, changed, err
+}
+
+func (e *edit) changeWorkers(c command.Command) (changed bool, err error) {
+	s := e.work.snapshot
+	budget := s.Slots
+	change, err := command.ApplyResources(s, c)
+	e.work.free += s.Slots - budget
+	return change != "", err
 }
 
 func (e *edit) takeSlots(p *observe.Pipeline, added int) {
@@ -126,6 +146,9 @@ func (e *edit) undo() {
 	}
 	maps.Copy(e.work.slots, e.slots)
 	e.work.free = e.free
+	if s := e.work.snapshot; s.Cluster != nil {
+		s.Slots, s.Resources = e.budget, e.resources
+	}
 }
 
 // changed returns the pipelines that differ from how they were.
@@ -175,7 +198,10 @@ func (w *workingCopy) reserve(f *flight, changed map[string]bool) {
 		w.pipelines[name].Revision++
 	}
 	for _, c := range f.Plan.Commands {
-		w.busy[c.Subject] = true
+		w.busy[occupied(c)] = true
+		if c.Op == command.Provision {
+			w.workerAsked = f.Decisions[0].Time
+		}
 		if p, err := w.pipeline(pipelineOf(c.Subject)); err == nil && c.Op == command.Stop && p.State == observe.Started {
 			p.State = observe.Stopping
 		}
@@ -186,6 +212,17 @@ func (w *workingCopy) reserve(f *flight, changed map[string]bool) {
 			w.free -= p.Slots()
 		}
 	}
+}
+
+// occupied names what a command keeps other plans from, and whose action rate it counts against.
+func occupied(c command.Command) string {
+	switch c.Op {
+	case command.Drain:
+		return "machine " + c.Name
+	case command.Provision:
+		return "the provisioner"
+	}
+	return c.Subject
 }
 
 func pipelineOf(subject string) string {

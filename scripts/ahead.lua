@@ -41,7 +41,7 @@ end
 ---@type fun(plan: qm.Plan, node: qm.Node): string?
 local function resize(plan, node)
   local tasks, why = size(node)
-  plan:scale(node, math.max(node.min_parallelism, math.min(tasks, node.reachable_parallelism)))
+  plan:resize(node, tasks)
   node.notes.cost = node:get "service_time" or node.notes.cost
   return why
 end
@@ -75,7 +75,7 @@ qm.tactic "scale_for_alarm" {
   when = function(node) return remedies.can_add_tasks(node) end,
   plan = function(plan, node, event)
     local needed = qm.round_up(node.alarm_load * node.parallelism / sizing.settings.scale_out_to)
-    plan:scale(node, math.max(node.parallelism, math.min(needed, node.reachable_parallelism)))
+    plan:resize(node, math.max(node.parallelism, needed))
     return ("%s; at a load of %.2f, that needs %d tasks"):format(tostring(event.alarm), node.alarm_load, needed)
   end,
 }

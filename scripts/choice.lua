@@ -1,12 +1,12 @@
 -- A family starts with the algorithm that the model names, or else with the best that it may use: by profile and
 -- weights, and without those by the family's order. It leaves one whose `valid_when` fails; switching.lua has the way back.
 local qm = require "qm"
-local algorithms = require "lib.algorithms"
+local remedies = require "lib.remedies"
 
 qm.tactic "start_with_preferred" {
   doc = "Choose the most preferred algorithm that is valid and allowed.",
   plan = function(plan, node)
-    local best = algorithms.best(node)
+    local best = node:best()
     if not best then return "none of its algorithms is valid and allowed" end
     plan:switch(node, best.name)
     return ("%s is the most preferred algorithm that is valid and allowed, with a score of %.2f"):format(best.name, best.score)
@@ -22,9 +22,9 @@ qm.strategy "first_algorithms" {
 qm.tactic "switch_to_valid" {
   doc = "Switch to the most preferred algorithm that is valid and allowed.",
   plan = function(plan, node, event)
-    local best = algorithms.best(node)
+    local best = node:best()
     if not best then return "none of its other algorithms is valid and allowed" end
-    plan:switch(node, algorithms.leave_for(node, best))
+    plan:switch(node, remedies.leave_for(node, best))
     return ("it breaks the %s; %s is the most preferred algorithm that is valid"):format(tostring(event.violation), best.name)
   end,
 }

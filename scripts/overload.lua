@@ -1,7 +1,6 @@
--- A node keeps up with its input, and within its pipeline's objective on latency. It gets more tasks first, as that
--- costs no quality; then a faster algorithm (switching.lua); and last of all fewer records (shedding.lua).
+-- A node keeps up with its input, and within its pipeline's objective on latency. It gets more tasks first, as that costs no
+-- quality, if need be on a new worker (cluster.lua); then a faster algorithm (switching.lua); and last of all fewer records (shedding.lua).
 local qm = require "qm"
-local limits = require "lib.limits"
 local remedies = require "lib.remedies"
 local sizing = require "lib.sizing"
 
@@ -13,17 +12,12 @@ qm.tactic "scale_out" {
   doc = "Add, in one step, the tasks that demand and backlog need, here and at the other overloaded nodes of the pipeline.",
   when = function(node) return remedies.can_add_tasks(node) end,
   plan = function(plan, node)
-    local needed, most, free = sizing.tasks_wanted(node), node.reachable_parallelism, qm.cluster.free_slots
+    local needed, most = sizing.tasks_wanted(node), node.reachable_parallelism
     if needed <= node.parallelism then return "its tasks are enough for demand and backlog" end
-    local function grow(each)
-      local more = math.min(sizing.tasks_wanted(each), each.max_parallelism) - each.parallelism
-      if each.kind == "family" then more, free = math.min(more, free), free - more end
-      if more > 0 then plan:scale(each, each.parallelism + more) end
-    end
-    grow(node)
+    plan:resize(node, needed)
     for _, other in ipairs(node.pipeline.nodes) do
-      local overloaded = other ~= node and (other:get "load" or 0) > settings.overload_above
-      if overloaded and not other:pinned "parallelism" and remedies.can_add_tasks(other) then grow(other) end
+      local overloaded = other ~= node and (other:get "load" or 0) > settings.overload_above and not other:pinned "parallelism"
+      if overloaded and remedies.can_add_tasks(other) then plan:resize(other, math.max(other.parallelism, sizing.tasks_wanted(other))) end
     end
     return ("%s; that needs %d tasks, and it may have %d"):format(sizing.complaint(node), needed, most)
   end,
@@ -33,7 +27,7 @@ qm.tactic "scale_out" {
 qm.strategy "relieve_overload" {
   doc = "Relieve a node that cannot keep up with its input, or makes its pipeline late.",
   on = "tick", each = "node", sustained = "2s", cooldown = "3s",
-  tactics = { "scale_out", "take_slots", "switch_algorithm", "shed_load" },
+  tactics = { "scale_out", "take_slots", "burst", "switch_algorithm", "shed_load" },
   when = function(node)
     local kind, pipeline = node.kind, node.pipeline
     if kind ~= "family" and kind ~= "window" and not pipeline.allow_shedding then return false, "it cannot be scaled or switched" end
@@ -42,7 +36,7 @@ qm.strategy "relieve_overload" {
     if load <= limit then return false, ("its load of %.2f is not above %.2f"):format(load, limit) end
     local patient = sizing.anticipates(node) and not (late and qm.now() - late.since > 5 * node.startup)
     if patient and remedies.can_add_tasks(node) then return false, "it is sized by its forecast" end
-    local holdup = limits.holdup(node)
+    local holdup = node:holdup(sizing.settings.blocked_above)
     return not holdup, holdup and ("it is held up by %s further on, so relieving it would not help"):format(holdup.name)
   end,
 }

@@ -11,7 +11,7 @@ qm.tactic "scale_in" {
   doc = "Give up the tasks that demand does not need.",
   plan = function(plan, node)
     local tasks, busy = node.parallelism, math.max(node.load, node.capacity, node.alarm_load) * node.parallelism
-    plan:scale(node, math.min(tasks, math.max(node.min_parallelism, qm.round_up(busy / settings.recover_to))))
+    plan:resize(node, math.min(tasks, qm.round_up(busy / settings.recover_to)))
     return ("%.0f records/s keep only %.1f of its %d tasks busy"):format(node.input_rate, busy, tasks)
   end,
 }

@@ -1,8 +1,8 @@
 -- An algorithm or an application gets the change that it asks for, unless that is not its to ask or
 -- would leave a node overloaded. The host checks ranges, bounds and pins, as for any plan.
 local qm = require "qm"
-local algorithms = require "lib.algorithms"
-local limits = require "lib.limits"
+local remedies = require "lib.remedies"
+local sizing = require "lib.sizing"
 
 local settings = qm.settings {
   refuse_requests_above = { default = 0.9, min = 0, doc = "Load above which only requests that relieve the node are granted." },
@@ -17,7 +17,7 @@ local function objection(node, request)
   local algorithm = request.op == "switch" and node:member(request.name) or nil
   if algorithm and algorithm.objection then return algorithm.objection end
   if not node:get "load" or algorithm and algorithm.place > node:member().place then return nil end
-  local cost = algorithm and algorithms.cost(node, algorithm)
+  local cost = algorithm and remedies.cost(node, algorithm)
   local load = (cost and node.input_rate * cost or node.load * node.parallelism) / (request.tasks or node.parallelism)
   if load <= settings.refuse_requests_above or load < node.load then return nil end
   return ("its load would be %.2f, which is above %.2f"):format(load, settings.refuse_requests_above)
@@ -30,7 +30,7 @@ local function too_wide(source, request)
   if not added then return nil end
   local rate = added.rate + added.error + #added.unknown * added.average
   for _, node in ipairs(source.further) do
-    local tasks = limits.full_size(node)
+    local tasks = sizing.full_size(node)
     local load = node:load_with(source, rate) * node.parallelism / tasks
     if rate > 0 and load > settings.refuse_requests_above then
       return ("%s would add %.0f records/s: a load of %.2f for %s with %d tasks"):format(tostring(added), rate, load, node.name, tasks)

@@ -31,11 +31,11 @@ qm.tactic "take_slots" {
 }
 
 qm.tactic "cut_back" {
-  doc = "Free the slots above the budget: shrink from the lowest priority up or, if that cannot be enough, stop the lowest.",
+  doc = "Free the slots above the budget: shrink from the lowest priority up or, if one machine cannot hold the rest, stop the lowest.",
   plan = function(plan, cluster)
     local holders, excess = cluster.slot_holders, -cluster.free_slots
-    if excess <= 0 or #holders == 0 then return "no slot is to be freed" end
-    if excess <= cluster.spare_slots then plan:shrink(holders, excess) else plan:stop(holders[#holders].pipeline) end
+    if excess <= 0 or #holders == 0 or cluster.leader and cluster.slots == 0 then return "no slot is to be freed" end
+    if excess <= cluster.spare_slots or cluster.leader then plan:shrink(holders, excess) else plan:stop(holders[#holders].pipeline) end
     return ("%d slots are in use above the budget, and shrinking can free %d"):format(excess, cluster.spare_slots)
   end,
   after = function(cluster) return cluster.free_slots >= 0 end,
@@ -66,7 +66,7 @@ qm.strategy "share_slots" {
 }
 
 qm.strategy "keep_budget" {
-  doc = "Follow a budget that an administrator has cut, and bring back what that displaced.",
+  doc = "Follow a budget that an administrator or a lost worker has cut, and bring back what that displaced.",
   on = { "resource_changed", "tick" }, tactics = { "cut_back", "start_displaced" },
   when = function(cluster) return cluster.steady and (cluster.free_slots < 0 or #cluster.displaced > 0), "nothing is due" end,
 }

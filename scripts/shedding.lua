@@ -1,7 +1,6 @@
 -- Where the model allows it, a pipeline sheds what no other remedy lets it take, and no more.
 -- As soon as it has room, or can be given more tasks, it sheds less, and in the end nothing.
 local qm = require "qm"
-local limits = require "lib.limits"
 local sizing = require "lib.sizing"
 
 local settings = qm.settings {
@@ -26,7 +25,7 @@ end
 local function load_at_full_size(pipeline)
   local highest = 0
   for _, node in ipairs(pipeline.nodes) do
-    highest = math.max(highest, math.max(node:get "load" or 0, node:get "capacity" or 0) * node.parallelism / limits.full_size(node))
+    highest = math.max(highest, math.max(node:get "load" or 0, node:get "capacity" or 0) * node.parallelism / sizing.full_size(node))
   end
   return highest
 end

@@ -1,7 +1,6 @@
 -- A node that falls behind, and that tasks cannot help, goes to a faster algorithm; overload.lua says when.
 -- After a lasting calm it goes to the one that ranks highest, if that is known to suit.
 local qm = require "qm"
-local algorithms = require "lib.algorithms"
 local remedies = require "lib.remedies"
 local sizing = require "lib.sizing"
 
@@ -14,7 +13,7 @@ local settings = qm.settings {
 ---Why not to go to a preferred algorithm now, or else the tasks that it needs.
 ---@type fun(node: qm.Node, algorithm: qm.Algorithm): string?, integer?
 local function doubt(node, algorithm)
-  local left, margin, cost = node.notes["left " .. algorithm.name], algorithm.margin, algorithms.cost(node, algorithm)
+  local left, margin, cost = node.notes["left " .. algorithm.name], algorithm.margin, remedies.cost(node, algorithm)
   local driven_out = left and not left.invalid and node.notes.chosen == node.algorithm
   local better = cost and not (left and left.invalid) and algorithm.score > node:member().score + settings.better_by
   if not (margin or driven_out or better) then return "is not known to suit" end
@@ -33,15 +32,15 @@ qm.tactic "switch_algorithm" {
     return sizing.falls_behind(node)
   end,
   plan = function(plan, node)
-    local function faster(algorithm, preferred)
-      local cost, later = algorithms.cost(node, algorithm), algorithm.place > node:member().place
+    local function faster(algorithm)
+      local cost, later = remedies.cost(node, algorithm), algorithm.place > node:member().place
       if algorithm.name == node.algorithm or remedies.resting(node, algorithm.name) then return false end
-      return later or cost and cost < 0.9 * (node:get "service_time" or 0) or not (cost or preferred)
+      return later or cost and cost < 0.9 * (node:get "service_time" or 0) or not (cost or algorithm.preferred)
     end
-    local function enough(algorithm, preferred) return faster(algorithm, preferred) and (algorithm:predict "load" or 0) < 1 end
-    local best = algorithms.best(node, enough) or algorithms.best(node, faster)
+    local function enough(algorithm) return faster(algorithm) and (algorithm:predict "load" or 0) < 1 end
+    local best = node:best(enough) or node:best(faster)
     if not best then return "it has no further algorithm that is allowed, valid and worth a try" end
-    plan:switch(node, algorithms.leave_for(node, best))
+    plan:switch(node, remedies.leave_for(node, best))
     return ("%s; %s cannot catch up, and scaling is no remedy"):format(sizing.complaint(node), node.algorithm)
   end,
   after = function(node, event) return remedies.judge(node, event, event.action.commands[1].name, #event.action.undo > 0) end,
@@ -50,7 +49,7 @@ qm.tactic "switch_algorithm" {
 qm.tactic "restore_algorithm" {
   doc = "Go to a preferred algorithm, with the tasks that it needs.",
   plan = function(plan, node)
-    local best = assert(algorithms.best(node, function(algorithm, preferred) return preferred and not doubt(node, algorithm) end))
+    local best = assert(node:best(function(algorithm) return algorithm.preferred and not doubt(node, algorithm) end))
     plan:scale(node, select(2, doubt(node, best)))
     plan:switch(node, best.name)
     node.notes.chosen = best.name
@@ -63,10 +62,10 @@ qm.strategy "recover_quality" {
   on = "tick", each = "node", kinds = { "family" }, sustained = "8s", cooldown = "10s", tactics = { "restore_algorithm" },
   when = function(node)
     local why_not = "it prefers no other algorithm that is valid and allowed"
-    local best = algorithms.best(node, function(algorithm, preferred)
-      local against = preferred and doubt(node, algorithm)
+    local best = node:best(function(algorithm)
+      local against = algorithm.preferred and doubt(node, algorithm)
       if against then why_not = algorithm.name .. " " .. against end
-      return preferred and not against
+      return algorithm.preferred and not against
     end)
     if not best then return false, why_not end
     if node.pipeline.sheds then return false, "its pipeline sheds records, and those come back first" end

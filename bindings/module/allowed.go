@@ -5,12 +5,13 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/qualimaster/qualimaster/bindings/dialect"
+	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/observe"
-	"github.com/qualimaster/qualimaster/engine/spec"
 )
 
-// These fields say beforehand what the host's guards would answer, so that a script need not restate them.
+// These members say beforehand what the host's guards would answer, so that a script need not restate them.
 
 var reachableField = member{
 	name: "reachable_parallelism", typ: "integer", doc: "The most tasks that its maximum and the free slots allow. Only a family's tasks take slots.",
@@ -22,6 +23,30 @@ var reachableField = member{
 		}
 		return most
 	},
+}
+
+var resizeMethod = method("resize", []param{nodeParam, {"tasks", "number"}}, "",
+	"As `scale`, but only as far as the node's bounds allow, and the free slots that the plan has left so far.",
+	func(r *Runtime, l *lua.LState, draft *engine.Result) int {
+		n := nodeArgument(l)
+		bounds := modelBounds(n.pipeline.Pipeline, n.Node)
+		tasks := max(bounds.Min, min(tasksArgument(l, 3), bounds.Max))
+		if n.Kind == observe.Family && tasks > n.Parallelism {
+			tasks = min(tasks, n.Parallelism+max(0, r.freeAfter(l, draft, n)))
+		}
+		return order(l, draft, command.Command{Op: command.Scale, Subject: n.id, Tasks: tasks})
+	})
+
+// freeAfter returns the free slots once the draft has scaled the nodes other than n.
+func (r *Runtime) freeAfter(l *lua.LState, draft *engine.Result, n *node) int {
+	dialect.Charge(l, len(draft.Commands))
+	free, counted := int(r.require(l, cluster{r}, observe.FreeSlots).(lua.LNumber)), map[*node]bool{n: true}
+	for _, c := range slices.Backward(draft.Commands) {
+		if other := r.nodeOf(&c); c.Op == command.Scale && other != nil && other.Kind == observe.Family && !counted[other] {
+			free, counted[other] = free-(c.Tasks-other.Parallelism), true
+		}
+	}
+	return free
 }
 
 var objectionField = field("objection", "string?", "Why a script may not switch the node to it now; nil if it may.", func(r *Runtime, a algorithm) lua.LValue {
@@ -40,15 +65,12 @@ var objectionField = field("objection", "string?", "Why a script may not switch 
 
 var shedsField = field("sheds", "boolean", "Whether a shedder that no operator holds is at work in it.", func(r *Runtime, p *pipeline) lua.LValue {
 	return lua.LBool(p.AllowShedding && slices.ContainsFunc(p.Nodes, func(n observe.Node) bool {
-		return n.Shedding.Shedder != "" && !slices.ContainsFunc(r.scene.standing[observe.Subject(p.Name, n.Name)].Pins, func(c command.Command) bool {
-			return c.Op == command.Shed
-		})
+		return n.Shedding.Shedder != "" && !r.scene.pinned(observe.Subject(p.Name, n.Name), command.Shed)
 	}))
 })
 
 func (a algorithm) handover() string {
-	present, _ := (&spec.Family{Members: a.node.Algorithms}).Member(a.node.Algorithm)
-	way, _ := a.TakesOver(present)
+	way, _ := a.TakesOver(a.node.Member())
 	return string(way)
 }
 

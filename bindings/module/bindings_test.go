@@ -10,7 +10,7 @@ import (
 
 // operatorOnly lists the operations that have no binding: a policy does not steer itself.
 var operatorOnly = []command.Op{
-	command.Slots, command.Withdraw, command.Restore, command.Drain, command.Provision,
+	command.Slots, command.Withdraw, command.Restore,
 	command.Enable, command.Disable, command.Freeze, command.Thaw, command.Release,
 	command.Settings, command.Weights, command.Reload, command.Rollback, command.Shadow,
 }

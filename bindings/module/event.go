@@ -122,7 +122,7 @@ var commandType = class{
 			}
 			return lua.LNil
 		}),
-		always(optionalField("name", "The word after the node: the algorithm of `switch`, the parameter of `set`, the shedder of `shed`.", func(c *command.Command) string { return c.Name })),
+		always(optionalField("name", "The word after the node: the algorithm of `switch`, the parameter of `set`, the shedder of `shed`, the machine of `migrate` or `drain`.", func(c *command.Command) string { return c.Name })),
 		field("value", "any", "The value of `set`, typed as in `node.parameters`; a string if it does not fit that type. The argument of `shed`, as a string.", (*Runtime).valueOf),
 		field("tasks", "integer", "The number of `scale`.", func(_ *Runtime, c *command.Command) lua.LValue {
 			if c.Op != command.Scale {

@@ -5,6 +5,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/qualimaster/qualimaster/bindings/dialect"
 	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
@@ -14,7 +15,7 @@ var sourcesField = cached(field("sources", nodeClass+"[]", "The sources from whi
 }))
 
 var furtherField = cached(field("further", nodeClass+"[]", "The other nodes that its records reach, the nearest first.", func(r *Runtime, n *node) lua.LValue {
-	return list(r, reach(n, func(n *node) []*node { return n.downstream })[1:], (*node).lua)
+	return list(r, n.further(), (*node).lua)
 }))
 
 var liveNodesField = cached(field("live_nodes", nodeClass+"[]", "The nodes of the pipelines that are started and do not read flat out.", func(r *Runtime, _ cluster) lua.LValue {
@@ -28,6 +29,26 @@ var liveNodesField = cached(field("live_nodes", nodeClass+"[]", "The nodes of th
 	}
 	return list(r, live, (*node).lua)
 }))
+
+var holdupMethod = method("holdup", []param{{"blocked", "number"}}, nodeClass+"?",
+	"What it waits for, if it is blocked for more than that share of the time: the most loaded node further on that is not.",
+	func(r *Runtime, l *lua.LState, n *node) int {
+		r.needScene(l, n)
+		limit, busiest, most := l.CheckNumber(2), lua.LValue(lua.LNil), lua.LNumber(0)
+		blocked := func(n *node) bool { return lua.LVAsNumber(r.read(n, observe.Blocked)) > limit }
+		if !blocked(n) {
+			return dialect.Return(l, lua.LNil)
+		}
+		for _, other := range n.further() {
+			dialect.Charge(l, 1)
+			if load := lua.LVAsNumber(r.read(other, observe.Load)); load >= most && !blocked(other) {
+				busiest, most = other.object, load
+			}
+		}
+		return dialect.Return(l, busiest)
+	})
+
+func (n *node) further() []*node { return reach(n, func(n *node) []*node { return n.downstream })[1:] }
 
 // reach returns a node and then all that its neighbours lead to.
 func reach(from *node, neighbours func(*node) []*node) []*node {

@@ -12,7 +12,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
-// observed is a node, a pipeline or the cluster.
+// observed is a node, a pipeline, a machine or the cluster.
 type observed interface {
 	scope() engine.Scope
 	// subject is as in engine.Call.
@@ -25,6 +25,7 @@ var observables = map[engine.Scope][]observe.Observable{
 	engine.EachNode:     slices.Concat(observe.OfNode, observe.LearnedOfNode, observe.Qualities),
 	engine.EachPipeline: slices.Concat(observe.OfPipeline, observe.LearnedOfPipeline),
 	engine.EachCluster:  observe.OfCluster,
+	machineScope:        observe.OfMachine,
 }
 
 var getMethod = method("get", []param{{"name", "string"}}, "number?",

@@ -58,7 +58,7 @@ var pipelineType = class{
 		cached(field("objectives", "table<string, number?>", "Upper bounds by observable; nil where the model sets none.", func(r *Runtime, p *pipeline) lua.LValue {
 			return r.numbers(p.Objectives, r.objectives)
 		})),
-		scalingField, fixedSlotsField, roomField,
+		scalingField, fixedSlotsField, roomField, slotSummaryField,
 		latencyBoundField, latencyShareField, shedsField,
 		violationsField,
 		boolField("allow_shedding", "Whether the model lets records be shed.", func(p *pipeline) bool { return p.AllowShedding }),
@@ -126,7 +126,8 @@ var clusterType = class{
 		cached(field("interval", "number", "The seconds between two ticks.", func(r *Runtime, _ cluster) lua.LValue {
 			return lua.LNumber(r.scene.interval.Seconds())
 		})),
-		allReplaysField, liveNodesField, machinesField, devicesField, slotHoldersField, displacedField, reservedSlotsField, spareSlotsField, steadyField,
+		allReplaysField, liveNodesField, devicesField, slotHoldersField, displacedField, reservedSlotsField, spareSlotsField, steadyField,
+		machinesField, leaderField, mayProvisionField, provisioningField, misplacedField, machineMethod,
 		method("pipeline", []param{{"name", "string"}}, pipelineClass, "The pipeline of that name; a fault if there is none.", func(r *Runtime, l *lua.LState, _ cluster) int {
 			r.needCall(l, "cluster:pipeline")
 			return dialect.Return(l, lookUp(l, r.scene.pipelines, l.CheckString(2), "there is no pipeline").object)

@@ -17,6 +17,7 @@ import (
 var (
 	nodeParam     = param{"node", nodeClass}
 	pipelineParam = param{"pipeline", pipelineClass}
+	machineParam  = param{"machine", "string|" + machineClass}
 )
 
 var planType = class{
@@ -50,8 +51,14 @@ var planType = class{
 				}
 				return c
 			}),
-		operation(command.Migrate, []param{nodeParam}, "Move a node's partitions, with their state, to new tasks.",
-			func(l *lua.LState) command.Command { return command.Command{Subject: nodeArgument(l).id} }),
+		operation(command.Migrate, []param{nodeParam, {"machine?", machineParam.typ}}, "Move a node's partitions, with their state, to new tasks: on that machine, or spread over all.",
+			func(l *lua.LState) command.Command {
+				c := command.Command{Subject: nodeArgument(l).id}
+				if l.Get(3) != lua.LNil {
+					c.Name = machineArgument(l, 3)
+				}
+				return c
+			}),
 		operation(command.Monitor, []param{nodeParam, {"interval", "number|string"}}, "Have a node sampled at an interval, as in `\"250ms\"`, or by `\"default\"`; a number is seconds.",
 			func(l *lua.LState) command.Command {
 				return command.Command{Subject: nodeArgument(l).id, Name: valueArgument(l, 3, spec.DurationParam)}
@@ -61,9 +68,13 @@ var planType = class{
 				return command.Present(command.Command{Op: command.Trace, Subject: nodeArgument(l).id}, &observe.Node{Tracing: l.CheckBool(3)})
 			}),
 		replayOperation,
-		growMethod, shrinkMethod,
+		resizeMethod, growMethod, shrinkMethod,
 		operation(command.Start, []param{pipelineParam}, "Start a pipeline.", onPipeline),
 		operation(command.Stop, []param{pipelineParam}, "Stop a pipeline.", onPipeline),
+		operation(command.Drain, []param{machineParam}, "Move all work off a worker, which then leaves. It needs a plan of its own.",
+			func(l *lua.LState) command.Command { return command.Command{Name: machineArgument(l, 2)} }),
+		operation(command.Provision, nil, "Have the provisioner start one more worker. It needs a plan of its own, which ends when the worker has joined.",
+			func(*lua.LState) command.Command { return command.Command{} }),
 		method("add", []param{{"command", commandClass}}, "", "Order a command that an event holds, such as a request or an undo.",
 			func(_ *Runtime, l *lua.LState, result *engine.Result) int {
 				c, ok := argument[*command.Command](l, 2)
@@ -120,6 +131,13 @@ func nodeArgument(l *lua.LState) *node {
 		l.RaiseError("expected a node, such as pipeline:node(name), but got %s", describe(l.Get(2)))
 	}
 	return n
+}
+
+func machineArgument(l *lua.LState, n int) string {
+	if m, ok := argument[*machine](l, n); ok {
+		return m.Name
+	}
+	return textArgument(l, n, "the machine, if it is not one of qm.cluster.machines,")
 }
 
 func textArgument(l *lua.LState, n int, what string) string {

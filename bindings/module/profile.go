@@ -47,6 +47,20 @@ var rankingField = cached(field("ranking", algorithmClass+"[]", "Its algorithms 
 	return list(r, places, func(i int) lua.LValue { return r.object(algorithmClass, algorithm{n.Algorithms[i], n}) })
 }))
 
+var bestMethod = method("best", []param{{"wanted?", "fun(algorithm: " + algorithmClass + "): any"}}, algorithmClass+"?",
+	"The first algorithm of its `ranking` that is wanted and meets no `objection`; nil if there is none.",
+	func(r *Runtime, l *lua.LState, n *node) int {
+		wanted, ranking := l.OptFunction(2, nil), rankingField.get(r, l, n).(*lua.LTable)
+		dialect.Charge(l, ranking.Len())
+		for i := 1; i <= ranking.Len(); i++ {
+			a := ranking.RawGetInt(i).(*lua.LUserData)
+			if (wanted == nil || lua.LVAsBool(ask(l, wanted, a))) && objectionField.get(r, l, a.Value) == lua.LNil {
+				return dialect.Return(l, a)
+			}
+		}
+		return dialect.Return(l, lua.LNil)
+	})
+
 func (a algorithm) index() (i int) {
 	for a.node.Algorithms[i].Name != a.Name {
 		i++
@@ -58,6 +72,10 @@ var profileMembers = []member{
 	intField("place", "Its place in the family's order, from 1.", func(a algorithm) int { return a.index() + 1 }),
 	field("score", "number", "How well its [profile](profiles.md#ranking) suits `qm.weights`, from -1 to 1; 0 is average, and all are 0 without weights.", func(r *Runtime, a algorithm) lua.LValue {
 		return lua.LNumber(r.scores(a.node)[a.index()])
+	}),
+	field("preferred", "boolean", "Whether it comes before the algorithm in use in the node's `ranking`.", func(r *Runtime, a algorithm) lua.LValue {
+		scores, at, present := r.scores(a.node), a.index(), algorithm{a.node.Member(), a.node}.index()
+		return lua.LBool(cmp.Or(cmp.Compare(scores[present], scores[at]), cmp.Compare(at, present)) < 0)
 	}),
 	method("predict", []param{{"observable", "string"}, {"rate", "number?"}}, "number?",
 		"What its [profile](profiles.md) expects of an observable at an input rate, by default the present one, with the node's tasks and parameters; nil if that is unknown.",

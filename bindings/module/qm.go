@@ -2,6 +2,7 @@ package module
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"strings"
 	"time"
@@ -34,8 +35,49 @@ var qmType = class{
 		function("round_up", []param{{"number", "number"}}, "integer", "As `math.ceil`, but not for an error in the last digits.", func(_ *Runtime, l *lua.LState) int {
 			return dialect.Return(l, lua.LNumber(math.Ceil(float64(l.CheckNumber(1))-1e-6)+0)) // + 0 turns -0 into 0
 		}),
+		function("find", []param{{"list", "any[]"}, {"wanted", "fun(item: any): any"}}, "any", "The first item of a list that is wanted, or nil.", find),
+		function("highest", []param{{"list", "any[]"}, {"measure", "fun(item: any): number"}}, "number", "The highest measure of any item of a list, and at least 0.", highest),
 		function("log", []param{{"...", "any"}}, "", "Add a line to the record of the decision, as `print` does. While scripts load it does nothing.", (*Runtime).log),
 	},
+}
+
+// answers calls the function that is the second argument for each item of the first, and gives both.
+func answers(l *lua.LState) iter.Seq2[lua.LValue, lua.LValue] {
+	items, ask := l.CheckTable(1), l.CheckFunction(2)
+	return func(yield func(item, answer lua.LValue) bool) {
+		for i := 1; items.RawGetInt(i) != lua.LNil; i++ {
+			dialect.Charge(l, 1)
+			item := items.RawGetInt(i)
+			l.Push(ask)
+			l.Push(item)
+			l.Call(1, 1)
+			answer := l.Get(-1)
+			if l.Pop(1); !yield(item, answer) {
+				return
+			}
+		}
+	}
+}
+
+func find(_ *Runtime, l *lua.LState) int {
+	for item, wanted := range answers(l) {
+		if lua.LVAsBool(wanted) {
+			return dialect.Return(l, item)
+		}
+	}
+	return dialect.Return(l, lua.LNil)
+}
+
+func highest(_ *Runtime, l *lua.LState) int {
+	var most lua.LNumber
+	for _, measure := range answers(l) {
+		number, is := measure.(lua.LNumber)
+		if !is {
+			l.RaiseError("qm.highest: the measure of an item is a %s; return a number", measure.Type())
+		}
+		most = max(most, number)
+	}
+	return dialect.Return(l, most)
 }
 
 func unixSeconds(t time.Time) float64 {

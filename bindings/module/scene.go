@@ -34,6 +34,9 @@ type scene struct {
 	performance map[string]*petri.Pipeline
 	volumes     map[string]*volume.Outlook
 	alarmLoads  map[string]float64
+
+	workerAsked time.Time
+	machines    []*machine // see Runtime.machines
 }
 
 type cacheKey struct {
@@ -48,6 +51,7 @@ func (r *Runtime) Show(shown *engine.Scene, changes []engine.SceneChange) {
 	}
 	for _, change := range changes {
 		r.scene.Values[observe.FreeSlots] = float64(change.FreeSlots)
+		r.scene.workerAsked = change.WorkerAsked
 		r.memory.amend(change.Memory)
 	}
 }
@@ -62,7 +66,7 @@ func (r *Runtime) replaceScene(shown *engine.Scene) {
 		Snapshot: snapshot, standing: shown.Standing, outlooks: shown.Outlooks, weights: shown.Weights, interval: shown.Interval,
 		pipelines: map[string]*pipeline{}, cache: map[cacheKey]lua.LValue{}, performance: shown.Performance,
 		profiles: shown.Profiles, seenOnly: shown.SeenOnly, climbs: shown.Climbs,
-		volumes: shown.Volumes, alarmLoads: shown.AlarmLoads,
+		volumes: shown.Volumes, alarmLoads: shown.AlarmLoads, workerAsked: shown.WorkerAsked,
 	}
 	for i := range snapshot.Pipelines {
 		p := &pipeline{Pipeline: &snapshot.Pipelines[i]}

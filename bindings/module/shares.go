@@ -113,13 +113,13 @@ func shrink(claims []*claim, slots int) (freed int) {
 	return freed
 }
 
-// tranche returns how many slots beyond its desired size a pipeline may get at once.
+// tranche returns how many slots beyond its desired size a pipeline may get at once: one for each machine that has one to give.
 func (s *scene) tranche() (slots int) {
 	if s.Allocation != observe.OnePerMachine {
 		return math.MaxInt
 	}
 	for _, m := range s.Machines {
-		if m.Available {
+		if m.Open() && (s.Cluster == nil || m.Used < m.Slots) {
 			slots++
 		}
 	}
@@ -171,11 +171,7 @@ func nodeAt(l *lua.LState, nodes *lua.LTable, i int) *node {
 }
 
 func askLimit(l *lua.LState, own *lua.LFunction, n *node) (limit float64, takesPart bool) {
-	l.Push(own)
-	l.Push(n.object)
-	l.Call(1, 1)
-	answer := l.Get(-1)
-	l.Pop(1)
+	answer := ask(l, own, n.object)
 	number, isNumber := answer.(lua.LNumber)
 	if lua.LVAsBool(answer) && (!isNumber || math.IsNaN(float64(number))) {
 		l.RaiseError("the limit for %s must be a number of tasks, false or nil, not %s", n.id, dialect.Clip(dialect.ToString(l, answer), maxName))

@@ -10,17 +10,6 @@ import (
 	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
-const machineClass = "qm.Machine"
-
-var machineType = class{
-	name: machineClass, receiver: "machine", doc: "One provider of slots.",
-	members: []member{
-		textField("name", "Its name; the host's own is `local`.", func(m observe.Machine) string { return m.Name }),
-		intField("slots", "The slots that it has.", func(m observe.Machine) int { return m.Slots }),
-		boolField("available", "False while it is withdrawn, and its slots are no part of the budget.", func(m observe.Machine) bool { return m.Available }),
-	},
-}
-
 // The fields of a pipeline.
 var (
 	scalingField = textField("scaling", "Its scaling mode: `never`, `fit` or `free`.", func(p *pipeline) string { return string(p.Scaling) })
@@ -34,20 +23,8 @@ var (
 
 // The fields of the cluster.
 var (
-	machinesField = cached(field("machines", machineClass+"[]", "Its machines, withdrawn or not.", func(r *Runtime, _ cluster) lua.LValue {
-		return list(r, r.scene.Machines, func(m observe.Machine) lua.LValue { return r.object(machineClass, m) })
-	}))
-
 	slotHoldersField = cached(field("slot_holders", nodeClass+"[]", "The family nodes of the pipelines that are started and not frozen, highest priority first.", func(r *Runtime, _ cluster) lua.LValue {
-		var holders []string
-		for _, p := range r.scene.ranked(observe.Started) {
-			for i := range p.Nodes {
-				if p.Nodes[i].Kind == observe.Family && !r.scene.standing[p.Name].Frozen {
-					holders = append(holders, observe.Subject(p.Name, p.Nodes[i].Name))
-				}
-			}
-		}
-		return list(r, holders, func(id string) lua.LValue { return r.find(id) })
+		return list(r, r.slotHolders(), (*node).lua)
 	}))
 
 	displacedField = cached(field("displaced", pipelineClass+"[]", "The pipelines that were stopped or rejected because the budget had been cut, highest priority first; not those that an operator has stopped or frozen.", func(r *Runtime, _ cluster) lua.LValue {
@@ -70,6 +47,17 @@ var (
 		return lua.LBool(!slices.ContainsFunc(r.scene.Pipelines, func(p observe.Pipeline) bool { return p.State != observe.Started && !p.State.AtRest() }))
 	}))
 )
+
+func (r *Runtime) slotHolders() (holders []*node) {
+	for _, p := range r.scene.ranked(observe.Started) {
+		for i := range p.Nodes {
+			if p.Nodes[i].Kind == observe.Family && !r.scene.standing[p.Name].Frozen {
+				holders = append(holders, r.nodesOf(r.scene.pipelines[p.Name])[p.Nodes[i].Name])
+			}
+		}
+	}
+	return holders
+}
 
 // ranked returns the pipelines that are in some states, in the order in which they are admitted.
 func (s *scene) ranked(states ...observe.State) (pipelines []*observe.Pipeline) {

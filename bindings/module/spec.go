@@ -20,6 +20,8 @@ var testForm = form{name: "qm.Test", doc: "A test in a `*_test.lua` file; testin
 	{name: "start", typ: "string", doc: "When the clock begins."},
 	{name: "ticks", typ: "boolean", doc: "False if the only ticks are those that steps send."},
 	{name: "pipelines", typ: "string[]", doc: "Those that run at first; by default all."},
+	{name: "machines", typ: "table<string, any>", doc: "The workers, which make it a cluster."},
+	{name: "provisioner", typ: "table<string, any>", doc: "How many workers it may start, and what they offer."},
 	{name: "memory", typ: "table<string, any>", doc: "What `qm.memory` holds at first."},
 	{name: "steps", typ: "table<string, any>[]", required: true, doc: "What happens, and what must come of it."},
 }}

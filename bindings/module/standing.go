@@ -32,10 +32,11 @@ var violationsField = cached(field("violations", violationClass+"[]", "Its own r
 
 var aspects = map[string]command.Op{
 	observe.Parallelism: command.Scale, "algorithm": command.Switch, "shedding": command.Shed, "monitoring": command.Monitor, "tracing": command.Trace,
+	"placement": command.Migrate,
 }
 
 var pinnedMethod = method("pinned", []param{{"aspect", "string"}}, "boolean",
-	"Whether an operator holds its `parallelism`, `algorithm`, `shedding`, `monitoring` or `tracing`, or the parameter of that name.",
+	"Whether an operator holds its `parallelism`, `algorithm`, `placement`, `shedding`, `monitoring` or `tracing`, or the parameter of that name.",
 	func(r *Runtime, l *lua.LState, n *node) int {
 		aspect := l.CheckString(2)
 		if _, isParameter := n.Parameters[aspect]; aspects[aspect] == "" && !isParameter {
@@ -45,3 +46,7 @@ var pinnedMethod = method("pinned", []param{{"aspect", "string"}}, "boolean",
 			return c.Op == aspects[aspect] || c.Op == command.Set && c.Name == aspect
 		})))
 	})
+
+func (s *scene) pinned(subject string, op command.Op) bool {
+	return slices.ContainsFunc(s.standing[subject].Pins, func(c command.Command) bool { return c.Op == op })
+}

@@ -14,12 +14,15 @@ func (op Op) ChangesResources() bool {
 	return slices.Contains([]Op{Slots, Withdraw, Restore, Drain, Provision}, op)
 }
 
+// ChangesWorkers reports whether it is one of those that a script may order too.
+func (op Op) ChangesWorkers() bool { return op == Drain || op == Provision }
+
 // ApplyResources changes the budget of a snapshot, also to less than is in use, and says what has
 // changed. That is empty if the command asks for what already holds. Of drain and provision it makes
 // the beginning: the machine is marked as draining, or one worker fewer may be asked for.
 func ApplyResources(s *observe.Snapshot, c Command) (change string, err error) {
 	switch {
-	case s.Cluster == nil && (c.Op == Drain || c.Op == Provision):
+	case s.Cluster == nil && c.Op.ChangesWorkers():
 		return "", fmt.Errorf("%s is for the workers of a cluster, and this host runs on one machine; use slots, withdraw or restore", c.Op)
 	case s.Cluster != nil && c.Op == Slots:
 		return "", errors.New("a cluster's budget is the slots of its workers; start, drain or withdraw a worker, or change its setting slots")

@@ -1,5 +1,7 @@
 package observe
 
+import "slices"
+
 // Derive fills in the observables that follow from others and are still unknown.
 // Monitoring and script tests share it, so that a test's figures mean what live ones do.
 func (s *Snapshot) Derive() {
@@ -9,6 +11,43 @@ func (s *Snapshot) Derive() {
 	s.Values = s.Values.orEmpty()
 	s.Values[Slots] = float64(s.Slots)
 	s.Values[FreeSlots] = float64(s.FreeSlots())
+	s.Values[Available] = 0
+	for _, m := range s.Machines {
+		if m.Open() {
+			s.Values[Available]++
+		}
+	}
+	s.deriveMean(CPU)
+	s.deriveMean(Memory)
+}
+
+// deriveMean weighs the open machines by their slots.
+func (s *Snapshot) deriveMean(name string) {
+	var sum, slots float64
+	for _, m := range s.Machines {
+		if value, known := m.Values[name]; known && m.Open() {
+			sum, slots = sum+value*float64(m.Slots), slots+float64(m.Slots)
+		}
+	}
+	if slots > 0 {
+		s.Values.fill(Values{name: sum / slots})
+	}
+}
+
+// Described returns a copy of the machines with all their observables. Outside a cluster, the one machine has the snapshot's figures.
+func (s *Snapshot) Described() []Machine {
+	machines := slices.Clone(s.Machines)
+	for i := range machines {
+		m := &machines[i]
+		measured := m.Values
+		if s.Cluster == nil {
+			m.Used, measured = s.Slots-s.FreeSlots(), s.Values
+		}
+		m.Values = Values{Slots: float64(m.Slots), FreeSlots: float64(m.Slots - m.Used)}
+		m.Values.fill(measured)
+		delete(m.Values, Available)
+	}
+	return machines
 }
 
 func (p *Pipeline) derive() {

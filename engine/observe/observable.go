@@ -32,6 +32,7 @@ const (
 	Slots          = "slots"
 	FreeSlots      = "free_slots"
 	CPU            = "cpu"
+	Available      = "available"
 )
 
 // Latencies names the observables that an objective on latency may bound.
@@ -104,7 +105,17 @@ var OfPipeline = []Observable{
 var OfCluster = []Observable{
 	{Name: Slots, Doc: "The slot budget."},
 	{Name: FreeSlots, Doc: "Slots that no pipeline holds; below 0 while more are in use than a budget that has been cut."},
-	{Name: CPU, Doc: "Busy fraction of the processors, 0 to 1."},
+	{Name: CPU, Doc: "Busy fraction of the processors, 0 to 1; in a cluster, the mean over the available workers, by their slots."},
+	{Name: Memory, Doc: "Fraction of the memory in use, 0 to 1; in a cluster, a mean likewise."},
+	{Name: Available, Doc: "Number of machines that take tasks."},
+}
+
+// OfMachine lists what is observed of one machine.
+var OfMachine = []Observable{
+	{Name: Slots, Doc: "The slots that it has."},
+	{Name: FreeSlots, Doc: "Its slots less its tasks; below 0 while it is overbooked."},
+	{Name: CPU, Doc: "Busy fraction of its processors, 0 to 1."},
+	{Name: Memory, Doc: "Fraction of its memory in use, 0 to 1."},
 }
 
 // Names returns the observables' names.

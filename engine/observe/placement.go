@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
@@ -117,6 +118,58 @@ func (r *Resources) Assign(n *Node, machines []string) {
 		m.Used = max(0, m.Used-count(n.Machines, m.Name)) + count(machines, m.Name)
 	}
 	n.Machines = machines
+}
+
+// Follow places a node's tasks as a change from before does: a switch or a migration replaces all of them,
+// and a rescale adds or drops the last.
+func (s *Snapshot) Follow(n, before *Node) {
+	switch {
+	case len(n.Machines) == 0:
+	case n.Algorithm != before.Algorithm || n.Migrations != before.Migrations:
+		s.Assign(n, s.Place(n, nil))
+	case n.Parallelism != before.Parallelism:
+		s.Assign(n, s.Place(n, n.Machines))
+	}
+}
+
+// Imbalance says how much a node would gain from being placed anew. It takes the fullest of its machines, less one
+// task, and is the part of that share of used slots by which the emptiest suitable machine is below it. It is infinite
+// if a task is on a withdrawn machine, or on an overbooked one while another has a free slot.
+//
+// Placing a node anew brings this to 0, and lowers the sum of used × (used − 1) ÷ slots over the machines.
+// So placing imbalanced nodes one after the other comes to an end.
+func (s *Snapshot) Imbalance(n *Node) float64 {
+	fullest, emptiest := 0.0, math.Inf(1)
+	for _, m := range s.Machines {
+		if m.Open() && m.Suits(n) && m.Slots > 0 {
+			emptiest = min(emptiest, float64(m.Used)/float64(m.Slots))
+		}
+		switch {
+		case !slices.Contains(n.Machines, m.Name):
+		case m.Draining:
+			return 0 // it is being moved already
+		case !m.Available || m.Slots == 0:
+			fullest = math.Inf(1)
+		default:
+			fullest = max(fullest, float64(m.Used-1)/float64(m.Slots))
+		}
+	}
+	switch {
+	case fullest <= emptiest || n.Member().Inline:
+		return 0
+	case math.IsInf(fullest, 1) || fullest >= 1 && emptiest < 1:
+		return math.Inf(1)
+	}
+	return 1 - emptiest/fullest
+}
+
+// TasksByMachine counts the tasks of a node on each of its machines.
+func TasksByMachine(machines []string) map[string]int {
+	tasks := map[string]int{}
+	for _, name := range machines {
+		tasks[name]++
+	}
+	return tasks
 }
 
 func count(machines []string, name string) (tasks int) {

@@ -69,6 +69,7 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	if s.policy.Tests != nil {
 		cluster.gauge("qm_policy_tests_failed", "Script tests that fail.", float64(s.policy.Tests.Failed))
 	}
+	collectMachines(cluster, s.snapshot)
 	for _, d := range s.snapshot.Devices {
 		device := cluster.with("device", d.Name)
 		if device.gauge("qm_device_available", "1 while the device answers.", flag(d.Available)); d.Available {
@@ -86,6 +87,20 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	}
 }
 
+func collectMachines(cluster series, s *observe.Snapshot) {
+	if c := s.Cluster; c != nil {
+		cluster.with("leader", c.Leader).gauge("qm_cluster_epoch", "The epoch of the leadership.", float64(c.Epoch))
+		cluster.gauge("qm_cluster_standbys", "Hosts that stand by.", float64(len(c.Standbys)))
+		cluster.gauge("qm_cluster_trouble", "1 while the leader has trouble.", flag(c.Trouble != ""))
+	}
+	for _, m := range s.Described() {
+		machine := cluster.with("machine", m.Name)
+		machine.gauge("qm_machine_available", "1 while the machine takes tasks.", flag(m.Open()))
+		machine.gauge("qm_machine_provisioned", "1 if the provisioner started it.", flag(m.Provisioned))
+		machine.observables("qm_machine_", observe.OfMachine, m.Values)
+	}
+}
+
 func collectNode(node series, n observe.Node) {
 	node.observables("qm_node_", observe.OfNode, n.Values)
 	node.counter("qm_node_records_in_total", "Records that have arrived.", n.Counts.In)
@@ -93,6 +108,9 @@ func collectNode(node series, n observe.Node) {
 	node.counter("qm_node_records_shed_total", "Records shed on purpose.", n.Counts.Shed)
 	node.counter("qm_node_records_dead_total", "Dead letters.", n.Counts.Dead)
 	node.gauge("qm_node_records_pending", "Records that have arrived and are not handled.", float64(n.Counts.Pending))
+	for machine, tasks := range observe.TasksByMachine(n.Machines) {
+		node.with("machine", machine).gauge("qm_node_tasks", "The node's tasks on a worker.", float64(tasks))
+	}
 	for _, member := range n.Algorithms {
 		if member.Name != n.Algorithm {
 			continue

@@ -9,12 +9,14 @@ import (
 
 // Status is what a host is doing now.
 type Status struct {
-	Time        time.Time                 `json:"time"`
-	Policy      engine.PolicyStatus       `json:"policy"`
-	Observables observe.Values            `json:"observables"`
-	Machines    []observe.Machine         `json:"machines"`
-	Devices     []observe.Device          `json:"devices,omitempty"`
-	Pipelines   map[string]PipelineStatus `json:"pipelines"`
+	Time        time.Time           `json:"time"`
+	Policy      engine.PolicyStatus `json:"policy"`
+	Observables observe.Values      `json:"observables"`
+	// Cluster is absent on one machine.
+	Cluster   *observe.Cluster          `json:"cluster,omitempty"`
+	Machines  []observe.Machine         `json:"machines"`
+	Devices   []observe.Device          `json:"devices,omitempty"`
+	Pipelines map[string]PipelineStatus `json:"pipelines"`
 }
 
 // PipelineStatus is one pipeline of a Status.
@@ -47,13 +49,15 @@ type NodeStatus struct {
 	Replays     []observe.Replay  `json:"replays,omitempty"`
 	Trouble     string            `json:"trouble,omitempty"`
 	PIDs        []int             `json:"pids"`
+	// Machines names the machine of each task, in a cluster.
+	Machines []string `json:"machines,omitempty"`
 	observe.Counts
 	Observables observe.Values `json:"observables"`
 }
 
 // NewStatus joins a snapshot and the state of the policy.
 func NewStatus(s *observe.Snapshot, policy engine.PolicyStatus) Status {
-	status := Status{Time: s.Time, Policy: policy, Observables: s.Values, Machines: s.Machines, Devices: s.Devices, Pipelines: map[string]PipelineStatus{}}
+	status := Status{Time: s.Time, Policy: policy, Observables: s.Values, Cluster: s.Cluster, Machines: s.Described(), Devices: s.Devices, Pipelines: map[string]PipelineStatus{}}
 	for _, p := range s.Pipelines {
 		status.Pipelines[p.Name] = newPipelineStatus(&p)
 	}
@@ -78,7 +82,7 @@ func newNodeStatus(n observe.Node) NodeStatus {
 		Kind: n.Kind, From: n.From, Family: n.Family, Algorithm: n.Algorithm,
 		Parallelism: n.Parallelism, Bounds: n.Bounds, Parameters: map[string]string{},
 		Shedding: n.Shedding, Monitoring: n.Monitoring.Seconds(), Tracing: n.Tracing, Replays: n.Replays, Trouble: n.Trouble,
-		PIDs: append([]int{}, n.PIDs...), Counts: n.Counts, Observables: n.Values,
+		PIDs: append([]int{}, n.PIDs...), Machines: n.Machines, Counts: n.Counts, Observables: n.Values,
 	}
 	for name, value := range n.Parameters {
 		node.Parameters[name] = value.Text

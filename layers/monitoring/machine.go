@@ -11,56 +11,58 @@ import (
 
 // Gauge measures the machine of a worker. The zero value is ready.
 type Gauge struct {
-	mu         sync.Mutex
-	read       time.Time
-	processors processorTimes
-	values     observe.Values
+	mu     sync.Mutex
+	read   time.Time
+	last   machine
+	values observe.Values
 }
 
-// Read returns the share of the processors that has lately been busy, and the bytes of memory in use.
+// Read returns the share of the processors that has lately been busy, and that of the memory in use.
 func (g *Gauge) Read() observe.Values {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if time.Since(g.read) < observe.ShortestSpan {
 		return g.values
 	}
-	now := readProcessors()
-	g.values = observe.Values{}
-	if busy, known := now.busySince(g.processors); known && !g.read.IsZero() {
-		g.values[observe.CPU] = busy
+	now := readMachine()
+	if g.read.IsZero() {
+		g.last = now
 	}
-	if proc, err := procfs.NewDefaultFS(); err == nil {
-		if memory, _ := proc.Meminfo(); memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil {
-			g.values[observe.Memory] = float64(*memory.MemTotalBytes - *memory.MemAvailableBytes)
-		}
-	}
-	g.read, g.processors = time.Now(), now
+	g.read, g.last, g.values = time.Now(), now, now.since(g.last)
 	return g.values
 }
 
-// processorTimes is the seconds that all processors have spent since boot; zero where the system does not say.
-type processorTimes struct{ busy, idle float64 }
-
-func readProcessors() processorTimes {
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return processorTimes{}
-	}
-	stat, err := proc.Stat()
-	if err != nil {
-		return processorTimes{}
-	}
-	cpu := stat.CPUTotal
-	return processorTimes{
-		busy: cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal,
-		idle: cpu.Idle + cpu.Iowait,
-	}
+// machine is a reading of the machine that this process runs on. It is zero where the system does not say.
+type machine struct {
+	// The seconds that all processors have spent since boot.
+	busy, idle float64
+	// The memory, in kB.
+	total, available float64
 }
 
-func (now processorTimes) busySince(then processorTimes) (fraction float64, known bool) {
-	busy, idle := now.busy-then.busy, now.idle-then.idle
-	if busy+idle <= 0 {
-		return 0, false
+func readMachine() (m machine) {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return m
 	}
-	return min(1, busy/(busy+idle)), true
+	if stat, err := proc.Stat(); err == nil {
+		cpu := stat.CPUTotal
+		m.busy, m.idle = cpu.User+cpu.Nice+cpu.System+cpu.IRQ+cpu.SoftIRQ+cpu.Steal, cpu.Idle+cpu.Iowait
+	}
+	if memory, err := proc.Meminfo(); err == nil && memory.MemTotal != nil && memory.MemAvailable != nil {
+		m.total, m.available = float64(*memory.MemTotal), float64(*memory.MemAvailable)
+	}
+	return m
+}
+
+// since returns the machine's memory now and its cpu since an earlier reading, as far as they are known.
+func (m machine) since(then machine) observe.Values {
+	values := observe.Values{}
+	if busy, idle := m.busy-then.busy, m.idle-then.idle; busy+idle > 0 {
+		values[observe.CPU] = min(1, busy/(busy+idle))
+	}
+	if m.total > 0 {
+		values[observe.Memory] = 1 - m.available/m.total
+	}
+	return values
 }

@@ -30,7 +30,7 @@ type Monitor struct {
 // reading is a sample with the state of the machine at that time.
 type reading struct {
 	observe.Sample
-	processors processorTimes
+	machine machine
 }
 
 func (r *reading) time() time.Time { return r.Deployed.Time }
@@ -77,7 +77,7 @@ func (m *Monitor) observe(ctx context.Context, keep bool) (*observe.Snapshot, er
 	if err != nil {
 		return nil, err
 	}
-	now := reading{Sample: sample, processors: readProcessors()}
+	now := reading{Sample: sample, machine: readMachine()}
 	for len(m.history) > 1 && nearer(now.time().Add(-observe.Lookback), m.history[1].time(), m.history[0].time()) {
 		m.history[0] = reading{}
 		m.history = m.history[1:]
@@ -114,9 +114,7 @@ func snapshotOf(now reading, history []reading) *observe.Snapshot {
 		}
 	}
 	if len(history) > 0 && snapshot.Cluster == nil {
-		if busy, known := now.processors.busySince(history[0].processors); known {
-			snapshot.Values = observe.Values{observe.CPU: busy}
-		}
+		snapshot.Values = now.machine.since(history[0].machine)
 	}
 	snapshot.Derive()
 	return snapshot

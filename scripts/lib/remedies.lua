@@ -1,10 +1,11 @@
--- Whether a remedy for overload helped, and which ones are not to be tried again yet.
+-- Whether a remedy for overload helped, which ones are not to be tried again yet, and what is known of the algorithms left.
 local qm = require "qm"
-local limits = require "lib.limits"
+local sizing = require "lib.sizing"
 
 local settings = qm.settings {
   least_gain = { default = 0.1, min = 0, doc = "Share by which a remedy must raise the throughput of a node that stays behind." },
   retry_after = { default = 60, min = 0, doc = "Seconds until a remedy that did not help is tried again; doubles up to an hour." },
+  return_must_last = { default = 60, min = 0, doc = "Seconds within which an undone return makes the next one wait." },
 }
 
 local remedies = {}
@@ -42,7 +43,7 @@ end
 ---@type fun(node: qm.Node, event: qm.Event, remedy: string, telling: boolean): boolean?, string?
 function remedies.judge(node, event, remedy, telling)
   if event.outcome.result ~= "applied" then return rest(node, remedy, event.outcome.reason or event.outcome.result, 0) end
-  local change, rests, holdup = remedies.compare(node, event.action.before), node.notes.rests, limits.holdup(node)
+  local change, rests, holdup = remedies.compare(node, event.action.before), node.notes.rests, node:holdup(sizing.settings.blocked_above)
   if not change then return nil, "its throughput is unknown" end
   local why = ("throughput went from %.0f to %.0f records/s"):format(change.was, change.is)
   if change.gained or not change.behind then
@@ -66,9 +67,27 @@ end
 ---Whether more tasks are worth a try, and can be had from the free slots or, if `by_taking`, from elsewhere.
 ---@type fun(node: qm.Node, by_taking?: boolean): boolean, string?
 function remedies.can_add_tasks(node, by_taking)
-  local resting, gains, why_not = remedies.resting(node, "adding tasks"), limits.would_gain(node)
+  local resting, gains, why_not = remedies.resting(node, "adding tasks"), sizing.would_gain(node)
   if resting or not gains then return false, resting or why_not end
   return by_taking or node.parallelism < node.reachable_parallelism, "no slot is free"
+end
+
+---The seconds that a record would take, weighted by skew: from the profile, or else from when the algorithm was left.
+---@type fun(node: qm.Node, algorithm: qm.Algorithm): number?
+function remedies.cost(node, algorithm)
+  local service = algorithm:predict "service_time"
+  return service and service * (algorithm:predict "skew" or 1) or (node.notes["left " .. algorithm.name] or {}).cost
+end
+
+---Notes that the present algorithm did not do. Each return that does not last doubles the pause before the next.
+---@type fun(node: qm.Node, algorithm: qm.Algorithm): string
+function remedies.leave_for(node, algorithm)
+  local last, now, must_last = node.notes["left " .. node.algorithm], qm.now(), settings.return_must_last
+  local pause = last and now < last.ends + must_last and math.max(must_last, 2 * last.pause) or 0
+  local invalid = not node:member().valid
+  node.notes["left " .. node.algorithm] = { cost = node:get "service_time", invalid = invalid, pause = pause, ends = now + pause }
+  node.notes.chosen = algorithm.name
+  return algorithm.name
 end
 
 return remedies

@@ -1,4 +1,4 @@
--- How busy a node is, and how many tasks it needs.
+-- How busy a node is, how many tasks it needs, and what limits it: its bounds, a hot key, the processors, or a node further on.
 local qm = require "qm"
 
 local settings = qm.settings {
@@ -7,6 +7,10 @@ local settings = qm.settings {
   late_for = { default = 10, min = 0, doc = "Seconds for which a latency objective is missed before its cause is late." },
   late_factor = { default = 0.8, min = 0.1, max = 1, doc = "Multiplies overload_above and scale_out_to for a late node." },
   anticipate_from = { default = 5, min = 0, doc = "Seconds of start-up from which a node is sized by forecast." },
+  wait_for_worker = { default = 60, min = 0, doc = "Seconds for which a node waits for a new worker before results are given up." },
+  hot_key_skew = { default = 2, min = 1, doc = "Skew from which more tasks are taken to be useless." },
+  blocked_above = { default = 0.2, min = 0, max = 1, doc = "Time blocked from which a later node is the limit." },
+  busy_cpu = { default = 0.9, min = 0, max = 1, doc = "Processor use from which added tasks must prove their worth." },
 }
 
 local sizing = { settings = settings }
@@ -41,10 +45,35 @@ function sizing.tasks_wanted(node)
   return late and node.capacity > load and math.max(tasks, node.parallelism + 1) or tasks
 end
 
+---Whether more tasks would be of use, if slots could be had. Those last added must have given half of what they should.
+---@type fun(node: qm.Node): boolean, string?
+function sizing.would_gain(node)
+  local tasks, skew, before = node.parallelism, node:get "skew" or 1, node.notes.growth
+  if tasks >= node.max_parallelism then return false, ("it is at its maximum parallelism of %d"):format(tasks) end
+  if tasks > 1 and skew >= math.min(settings.hot_key_skew, 0.95 * tasks) then
+    return false, ("a hot key gives one task %.1f times its share (skew), and a key cannot be split"):format(skew)
+  end
+  local holdup = node:holdup(settings.blocked_above)
+  if holdup and holdup.parallelism >= holdup.max_parallelism then return false, "it is held up by " .. holdup.name end
+  local cpu = qm.cluster:get "cpu" or 0
+  if cpu < settings.busy_cpu or not before or before.algorithm ~= node.algorithm or before.tasks >= tasks then return true end
+  local slowdown = node.service_time / (before.service_time or math.huge)
+  return slowdown <= 1.2 or tasks / slowdown >= (before.tasks + tasks) / 2,
+    ("the processors are %.0f%% busy, and the tasks last added brought little"):format(cpu * 100)
+end
+
+---The tasks that it would have if it took all that it can get and use.
+---@type fun(node: qm.Node): number
+function sizing.full_size(node)
+  return not node:pinned "parallelism" and sizing.would_gain(node) and node.reachable_parallelism or node.parallelism
+end
+
 ---Whether it is so far behind that results may be given up for it.
 ---@type fun(node: qm.Node): boolean, string
 function sizing.falls_behind(node)
   if node.pipeline.flat_out then return false, "the pipeline reads flat out, so it has no rate to keep up with" end
+  local awaited = (qm.cluster.provisioning or math.huge) < settings.wait_for_worker and node.kind == "family"
+  if awaited and not sizing.late(node) and sizing.would_gain(node) then return false, "a worker is on its way" end
   local spare, load, saturated = node.parallelism * (1 / (node:get "skew" or 1) - node.load), sizing.pressure(node)
   local seconds = load < 1 and not saturated and 0 or spare > 0 and node.work_waiting / spare or math.huge
   return seconds > 2 * settings.drain_within, ("it keeps up, and any backlog is gone in %.0f s"):format(seconds)

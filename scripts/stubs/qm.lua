@@ -44,6 +44,8 @@
 ---@field start? string # When the clock begins.
 ---@field ticks? boolean # False if the only ticks are those that steps send.
 ---@field pipelines? string[] # Those that run at first; by default all.
+---@field machines? table<string, any> # The workers, which make it a cluster.
+---@field provisioner? table<string, any> # How many workers it may start, and what they offer.
 ---@field memory? table<string, any> # What `qm.memory` holds at first.
 ---@field steps table<string, any>[] # What happens, and what must come of it.
 
@@ -89,6 +91,18 @@ function qm.now() end
 ---@return integer
 function qm.round_up(number) end
 
+---The first item of a list that is wanted, or nil.
+---@param list any[]
+---@param wanted fun(item: any): any
+---@return any
+function qm.find(list, wanted) end
+
+---The highest measure of any item of a list, and at least 0.
+---@param list any[]
+---@param measure fun(item: any): number
+---@return number
+function qm.highest(list, measure) end
+
 ---Add a line to the record of the decision, as `print` does. While scripts load it does nothing.
 ---@param ... any
 function qm.log(...) end
@@ -122,6 +136,8 @@ function qm.log(...) end
 ---@field work_waiting number # `backlog` × `service_time`: the seconds of one task's work that wait. 0 if no backlog is known, or the pipeline reads flat out.
 ---@field summary string # Its load and the figures behind it, in words for a reason. Unknown where `load` is.
 ---@field notes table<string, any> # Plain data about the node, kept in `qm.memory` until its pipeline starts afresh.
+---@field machines string[] # The name of the machine of each task; empty outside a cluster.
+---@field imbalance number # What spreading it anew would gain: the part by which the emptiest machine that suits it is less used than its fullest would be with one task fewer, 0 to 1. `math.huge` if a task is on a withdrawn machine, or on an overbooked one while another has a free slot.
 ---@field violations qm.Violation[] # Its own rules that are broken, or not yet cleared.
 ---@field alarm_load number # Its `load` at the volume of the alarms that stand at the sources which feed it; 0 if none does, or that is unknown.
 ---@field input_rate number # Records offered per second, including those that back-pressure holds at the source.
@@ -161,6 +177,16 @@ function node:forecast(seconds) end
 ---@return qm.Algorithm
 function node:member(name) end
 
+---The first algorithm of its `ranking` that is wanted and meets no `objection`; nil if there is none.
+---@param wanted? fun(algorithm: qm.Algorithm): any
+---@return qm.Algorithm?
+function node:best(wanted) end
+
+---What it waits for, if it is blocked for more than that share of the time: the most loaded node further on that is not.
+---@param blocked number
+---@return qm.Node?
+function node:holdup(blocked) end
+
 ---The rate that a source's key is expected to have so many seconds from now, and the mean absolute error. For a key that is not subscribed, that is from its history alone. Nil if nothing is known of it.
 ---@param key string
 ---@param seconds number
@@ -179,7 +205,7 @@ function node:widening(request, seconds) end
 ---@return number
 function node:load_with(source, rate) end
 
----Whether an operator holds its `parallelism`, `algorithm`, `shedding`, `monitoring` or `tracing`, or the parameter of that name.
+---Whether an operator holds its `parallelism`, `algorithm`, `placement`, `shedding`, `monitoring` or `tracing`, or the parameter of that name.
 ---@param aspect string
 ---@return boolean
 function node:pinned(aspect) end
@@ -201,6 +227,7 @@ function node:get(name) end
 ---@field margin number? # How far its `valid_when` is from failing, as a fraction of the bound; nil if it has none, or that is unknown.
 ---@field place integer # Its place in the family's order, from 1.
 ---@field score number # How well its [profile](profiles.md#ranking) suits `qm.weights`, from -1 to 1; 0 is average, and all are 0 without weights.
+---@field preferred boolean # Whether it comes before the algorithm in use in the node's `ranking`.
 local algorithm = {}
 
 ---What its [profile](profiles.md) expects of an observable at an input rate, by default the present one, with the node's tasks and parameters; nil if that is unknown.
@@ -232,6 +259,7 @@ function algorithm:threshold(growth) end
 ---@field scaling string # Its scaling mode: `never`, `fit` or `free`.
 ---@field fixed_slots integer # The fewest slots that it can run with: each family's minimum, or its size if that is pinned or the pipeline is frozen.
 ---@field room integer # The free slots that it may start in: without the reserve, and without what those need that are checked at the same time but after it.
+---@field slot_summary string # The slots that it needs and asks for, and those that can be had, in words for a reason.
 ---@field latency_bound number # The tightest of its objectives on latency; `math.huge` if it has none.
 ---@field latency_share number # The largest share of an objective on latency that it uses; 0 if it has none. Unknown where that latency is.
 ---@field sheds boolean # Whether a shedder that no operator holds is at work in it.
@@ -273,17 +301,28 @@ function pipeline:get(name) end
 ---@field interval number # The seconds between two ticks.
 ---@field replays qm.Replay[] # The replays of all nodes, whether their pipelines run or not.
 ---@field live_nodes qm.Node[] # The nodes of the pipelines that are started and do not read flat out.
----@field machines qm.Machine[] # Its machines, withdrawn or not.
 ---@field devices qm.Device[] # The devices of the model.
 ---@field slot_holders qm.Node[] # The family nodes of the pipelines that are started and not frozen, highest priority first.
 ---@field displaced qm.Pipeline[] # The pipelines that were stopped or rejected because the budget had been cut, highest priority first; not those that an operator has stopped or frozen.
 ---@field reserved_slots integer # The part of the budget that the model's `reserve` keeps for later adaptation.
 ---@field spare_slots integer # What the started pipelines hold above their `fixed_slots`, less what plans under way are freeing.
 ---@field steady boolean # Whether no pipeline is on its way to or from running.
+---@field machines qm.Machine[] # Its machines, withdrawn or not.
+---@field leader string? # The name of the host that leads; nil on one machine.
+---@field may_provision integer # How many more workers the provisioner may start; 0 without one.
+---@field provisioning number? # The seconds since a worker was asked for that has yet to join; nil if none is awaited.
+---@field misplaced qm.Node[] # Those of `slot_holders` that have an `imbalance`, the highest first; not those that an operator has placed.
 ---@field slots number # The slot budget.
 ---@field free_slots number # Slots that no pipeline holds; below 0 while more are in use than a budget that has been cut.
----@field cpu number # Busy fraction of the processors, 0 to 1.
+---@field cpu number # Busy fraction of the processors, 0 to 1; in a cluster, the mean over the available workers, by their slots.
+---@field memory number # Fraction of the memory in use, 0 to 1; in a cluster, a mean likewise.
+---@field available number # Number of machines that take tasks.
 local cluster = {}
+
+---The machine of that name; nil if there is none, as after it has left.
+---@param name string
+---@return qm.Machine?
+function cluster:machine(name) end
 
 ---The pipeline of that name; a fault if there is none.
 ---@param name string
@@ -295,11 +334,24 @@ function cluster:pipeline(name) end
 ---@return number?
 function cluster:get(name) end
 
----One provider of slots.
+---One provider of slots: a worker of a cluster, or else the host's own machine.
 ---@class qm.Machine
----@field name string # Its name; the host's own is `local`.
----@field slots integer # The slots that it has.
----@field available boolean # False while it is withdrawn, and its slots are no part of the budget.
+---@field name string # Its name; outside a cluster, `local`.
+---@field available boolean # False while it is withdrawn or being drained, and its slots are no part of the budget.
+---@field draining boolean # Whether its work is being moved away, so that it can leave.
+---@field provisioned boolean # Whether the provisioner started it.
+---@field devices string[] # The devices that it offers.
+---@field homes string[] # The pipelines whose sources and sinks it runs.
+---@field slots number # The slots that it has.
+---@field free_slots number # Its slots less its tasks; below 0 while it is overbooked.
+---@field cpu number # Busy fraction of its processors, 0 to 1.
+---@field memory number # Fraction of its memory in use, 0 to 1.
+local machine = {}
+
+---An observable by name, or nil where reading the field would end the call as unknown.
+---@param name string
+---@return number?
+function machine:get(name) end
 
 ---Hardware on which bridges work.
 ---@class qm.Device
@@ -335,9 +387,10 @@ function plan:set(node, name, value) end
 ---@param argument? number|string
 function plan:shed(node, shedder, argument) end
 
----Move a node's partitions, with their state, to new tasks.
+---Move a node's partitions, with their state, to new tasks: on that machine, or spread over all.
 ---@param node qm.Node
-function plan:migrate(node) end
+---@param machine? string|qm.Machine
+function plan:migrate(node, machine) end
 
 ---Have a node sampled at an interval, as in `"250ms"`, or by `"default"`; a number is seconds.
 ---@param node qm.Node
@@ -354,6 +407,11 @@ function plan:trace(node, on) end
 ---@param ticket string
 ---@param action? string
 function plan:replay(node, ticket, action) end
+
+---As `scale`, but only as far as the node's bounds allow, and the free slots that the plan has left so far.
+---@param node qm.Node
+---@param tasks number
+function plan:resize(node, tasks) end
 
 ---Share out up to so many slots among family nodes, and return how many. Each goes to the highest priority, and there to the node furthest below its desired size. Once all have that, pipelines with `scaling: free` go beyond it. `most` limits a node further, or leaves it out.
 ---@param nodes qm.Node[]
@@ -376,6 +434,13 @@ function plan:start(pipeline) end
 ---Stop a pipeline.
 ---@param pipeline qm.Pipeline
 function plan:stop(pipeline) end
+
+---Move all work off a worker, which then leaves. It needs a plan of its own.
+---@param machine string|qm.Machine
+function plan:drain(machine) end
+
+---Have the provisioner start one more worker. It needs a plan of its own, which ends when the worker has joined.
+function plan:provision() end
 
 ---Order a command that an event holds, such as a request or an undo.
 ---@param command qm.Command
@@ -401,7 +466,7 @@ function draft:predict(what_if) end
 ---@field op string # The name of the method of `plan` that orders it.
 ---@field node qm.Node # The node that it changes.
 ---@field pipeline qm.Pipeline # The pipeline that it changes.
----@field name string # The word after the node: the algorithm of `switch`, the parameter of `set`, the shedder of `shed`.
+---@field name string # The word after the node: the algorithm of `switch`, the parameter of `set`, the shedder of `shed`, the machine of `migrate` or `drain`.
 ---@field value any # The value of `set`, typed as in `node.parameters`; a string if it does not fit that type. The argument of `shed`, as a string.
 ---@field tasks integer # The number of `scale`.
 

@@ -228,6 +228,15 @@ func (r *replacement) move(ctx context.Context) (moved []string, err error) {
 
 func (r *replacement) migrate(ctx context.Context, subject, reason string) error {
 	order := command.Order{Command: command.Command{Op: command.Migrate, Subject: subject}, By: r.by, Reason: reason}
+	policy, err := bus.Policy.Asker(r.bus)(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pin := range policy.Pins {
+		if pin.Command.Op == command.Migrate && pin.Command.Subject == subject {
+			order.Command = pin.Command // it stays where an operator has placed it
+		}
+	}
 	outcome, err := bus.Orders.Asker(r.bus)(ctx, order)
 	if err == nil && outcome.Result != command.Applied {
 		return errors.New(outcome.Reason)

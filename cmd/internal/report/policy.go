@@ -13,9 +13,9 @@ import (
 	"github.com/qualimaster/qualimaster/layers/api"
 )
 
-// Policy gives the revision in force, then a line for each thing that an operator should know of it.
+// Policy gives the revision in force, then a line for each thing that an operator should know of it, and the cluster if there is one.
 func Policy(s api.Status) []string {
-	return slices.Concat([]string{"policy revision " + s.Policy.Revision + "; " + budget(s)}, deviceNotes(s.Devices), policyNotes(s.Policy))
+	return slices.Concat([]string{"policy revision " + s.Policy.Revision + "; " + budget(s)}, deviceNotes(s.Devices), policyNotes(s.Policy), clusterLines(s))
 }
 
 func deviceNotes(devices []observe.Device) (lines []string) {
@@ -36,7 +36,7 @@ func budget(s api.Status) string {
 		text = fmt.Sprintf("%.0f slots in use above the budget of %s", -free, slots)
 	}
 	for _, m := range s.Machines {
-		if !m.Available {
+		if !m.Available && s.Cluster == nil {
 			text += "; machine " + m.Name + " is withdrawn"
 		}
 	}

@@ -22,7 +22,7 @@ func Status(s api.Status) string {
 
 // Nodes gives every node of every pipeline, and one table of them with a line of headings.
 func Nodes(s api.Status) (subjects, lines []string) {
-	all := table{nodeHeadings}
+	var all table
 	for _, pipeline := range slices.Sorted(maps.Keys(s.Pipelines)) {
 		p := s.Pipelines[pipeline]
 		for _, name := range p.Order {
@@ -34,12 +34,12 @@ func Nodes(s api.Status) (subjects, lines []string) {
 			all.add(row...)
 		}
 	}
-	return subjects, strings.Split(all.indented("  "), "\n")
+	return subjects, strings.Split(nodeTable(all), "\n")
 }
 
 // pipeline gives a heading, a table of the nodes in p.Order, and what is out of the ordinary about them.
 func pipeline(name string, p api.PipelineStatus) []string {
-	lines, nodes := []string{heading(name, p.State, p.Reason), ""}, table{nodeHeadings}
+	lines, nodes := []string{heading(name, p.State, p.Reason), ""}, table{}
 	if p.State == observe.Started {
 		lines[0] += "  " + health(p.Observables, p.Objectives)
 	}
@@ -58,11 +58,21 @@ func pipeline(name string, p api.PipelineStatus) []string {
 		note(len(n.Replays) > 0, name, "has replays:", len(n.Replays))
 		note(n.Tracing, name, "is traced, in .qm/trace.jsonl")
 	}
-	lines[1] = nodes.indented("  ")
+	lines[1] = nodeTable(nodes)
 	return lines
 }
 
-var nodeHeadings = []any{"NODE", "RUNS", "TASKS", "INPUT", "LOAD", "BACKLOG", "P99", "IN", "OUT", "SHED", "DEAD"}
+// nodeTable gives rows their headings. That of the machines is left out where no node has any.
+func nodeTable(rows table) string {
+	headings := []any{"NODE", "RUNS", "TASKS", "INPUT", "LOAD", "BACKLOG", "P99", "IN", "OUT", "SHED", "DEAD"}
+	if slices.ContainsFunc(rows, func(row []any) bool { return row[len(headings)] != "" }) {
+		headings = append(headings, "MACHINES")
+	}
+	for i := range rows {
+		rows[i] = rows[i][:len(headings)]
+	}
+	return slices.Concat(table{headings}, rows).indented("  ")
+}
 
 func nodeRow(name string, n api.NodeStatus) []any {
 	runs, v := string(n.Kind), n.Observables
@@ -71,6 +81,6 @@ func nodeRow(name string, n api.NodeStatus) []any {
 	}
 	return []any{
 		name, runs, n.Parallelism, show(v, observe.InputRate, perSecond), show(v, observe.Load, ratio),
-		show(v, observe.Backlog, whole), show(v, observe.LatencyP99, duration), n.In, n.Out, n.Shed, n.Dead,
+		show(v, observe.Backlog, whole), show(v, observe.LatencyP99, duration), n.In, n.Out, n.Shed, n.Dead, placement(n.Machines),
 	}
 }

@@ -125,6 +125,9 @@ func (s screen) View() tea.View {
 func (s screen) list() []string {
 	const fewestNodes = 3
 	head, foot := s.picture.head(), s.picture.foot()
+	if most := max(1, s.height-fewestNodes-3); len(head) > most+1 {
+		head = append(head[:most], "  … qmctl status shows the rest")
+	}
 	_, table := report.Nodes(s.picture.Status)
 	room := max(fewestNodes, s.height-len(head)-len(foot)-2)
 	cursor := min(s.cursor, len(table)-2)

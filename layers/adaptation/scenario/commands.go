@@ -40,7 +40,7 @@ func (p parser) command(n *yamldoc.Node) (command.Command, bool) {
 // checkNames finds a pipeline, node, algorithm or parameter that the model does not have.
 func (p parser) checkNames(c command.Command) (err error) {
 	switch {
-	case c.Subject == "" || c.Op == command.Enable || c.Op == command.Disable:
+	case c.Subject == "" || c.Op == command.Enable || c.Op == command.Disable || c.Op == command.Drain:
 		return nil
 	case !strings.Contains(c.Subject, "/"):
 		_, err = p.deployed.Pipeline(c.Subject)
@@ -66,7 +66,7 @@ func (p parser) beginning(n *yamldoc.Node) string {
 	}
 	ops := []string{string(command.Start), string(command.Stop)}
 	for _, syntax := range command.Syntaxes {
-		if syntax.Op.ChangesNode() {
+		if syntax.Op.ChangesNode() || syntax.Op.ChangesWorkers() {
 			ops = append(ops, string(syntax.Op))
 		}
 	}

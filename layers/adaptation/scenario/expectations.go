@@ -11,7 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
 
-var expectationKeys = []string{"expect", "never", "at_most", "reason", "violated", "remembers", "bounds", "until"}
+var expectationKeys = []string{"expect", "never", "at_most", "reason", "violated", "remembers", "placed", "bounds", "until"}
 
 // expectations are what must come of a step.
 type expectations struct {
@@ -19,6 +19,7 @@ type expectations struct {
 	quotas           []quota
 	reasons          []located[string]
 	remembers        []remembered
+	placed           []located[placement]
 	bounds, until    []bound
 }
 
@@ -30,7 +31,7 @@ type quota struct {
 }
 
 func (want expectations) empty() bool {
-	return want.expect == nil && want.violated == nil && len(want.quotas)+len(want.reasons)+len(want.remembers)+len(want.bounds)+len(want.until) == 0
+	return want.expect == nil && want.violated == nil && len(want.quotas)+len(want.reasons)+len(want.remembers)+len(want.placed)+len(want.bounds)+len(want.until) == 0
 }
 
 func (p parser) expectations(step *yamldoc.Node) (e expectations) {
@@ -60,6 +61,7 @@ func (p parser) expectations(step *yamldoc.Node) (e expectations) {
 	for _, entry := range p.Entries(step.Get("remembers")) {
 		e.remembers = append(e.remembers, remembered{entry.Key, plain(entry), entry.KeyPlace})
 	}
+	e.placed = p.placements(step.Get("placed"))
 	e.bounds, e.until = p.bounds(step.Get("bounds")), p.bounds(step.Get("until"))
 	return e
 }

@@ -27,7 +27,7 @@ type flight struct {
 func (w *world) launch(plan command.Plan) {
 	f := flight{plan: plan, fail: w.enactment.fail, due: w.now}
 	w.launched[plan.ID] = w.now
-	if plan.Answers != "" || len(plan.Commands) > 0 && plan.Commands[0].Op.ChangesResources() {
+	if plan.Answers != "" || len(plan.Commands) > 0 && plan.Commands[0].Op.ChangesResources() && !plan.Commands[0].Op.ChangesWorkers() {
 		w.finish(f)
 		return
 	}

@@ -32,7 +32,9 @@ type test struct {
 	// ticks says that ticks fall by themselves.
 	ticks bool
 	// stopped names the pipelines that do not run at first.
-	stopped  []string
+	stopped []string
+	// workers is nil on one machine.
+	workers  *workers
 	memory   engine.Memory
 	profiles profile.Book
 	steps    []step
@@ -65,6 +67,8 @@ type parser struct {
 	deployed *observe.Snapshot
 	// figures has the names that a simulation gives, and is nil in any other test.
 	figures []string
+	// clustered says that the test names machines.
+	clustered bool
 
 	dir            string // of the test file
 	readHistory    adaptation.HistoryReader
@@ -155,8 +159,8 @@ func (r *runner) findModel(p *parser, file string, test, root *yamldoc.Node) err
 
 func (p parser) test(n *yamldoc.Node) test {
 	before := p.Count()
-	p.Keys(n, "name", "model", "start", "ticks", "pipelines", "memory", "profiles", "history", "simulate", "steps")
-	p.leaveToWorkload(n, "start", "ticks", "pipelines")
+	p.Keys(n, "name", "model", "start", "ticks", "pipelines", "machines", "provisioner", "memory", "profiles", "history", "simulate", "steps")
+	p.leaveToWorkload(n, "start", "ticks", "pipelines", "machines")
 	t := test{
 		place: n.Place, model: p.model, start: defaultStart, ticks: p.Bool(n.Get("ticks"), true),
 		stopped: p.allBut(n.Get("pipelines")), memory: p.memory(n.Get("memory")), profiles: p.profiles(n.Get("profiles")),
@@ -170,6 +174,8 @@ func (p parser) test(n *yamldoc.Node) test {
 			p.Fail(n.Get("start").Place, "start must be a time such as 2025-03-30T01:59:00Z")
 		}
 	}
+	t.workers = p.workers(n)
+	p.clustered = t.workers != nil
 	t.histories = p.histories(n.Get("history"), t.start)
 	for _, item := range p.Items(n.Get("steps")) {
 		t.steps = append(t.steps, p.step(item, enactment{}))

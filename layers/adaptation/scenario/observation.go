@@ -21,7 +21,13 @@ const (
 	parameters = "parameters"
 	flatOut    = "flat_out"
 	keys       = "keys"
+	machines   = "machines"
+	// ofMachine comes before the name of a machine.
+	ofMachine = "machine "
 )
+
+// most limits a number of tasks or slots.
+const most = 1 << 30
 
 // observation is one change to what the world shows.
 type observation struct {
@@ -36,7 +42,7 @@ func (p parser) observations(n *yamldoc.Node) (all []observation) {
 		switch {
 		case err != nil:
 			p.Fail(entry.KeyPlace, "%v", err)
-		case entry.Is(yamldoc.Scalar) && entry.Text == unknown:
+		case entry.Is(yamldoc.Scalar) && entry.Text == unknown && !strings.HasPrefix(subject, ofMachine):
 			all = append(all, observation{subject, entry.Place, func(w *world) error {
 				delete(w.observed, subject)
 				delete(w.keyRates, subject)
@@ -56,10 +62,12 @@ func (p parser) observations(n *yamldoc.Node) (all []observation) {
 func (p parser) observablesOf(name string) (subject string, known []observe.Observable, err error) {
 	switch {
 	case name == cluster && p.model.Pipeline(name) == nil:
-		return "", observe.OfCluster, nil
+		return "", without(observe.OfCluster, observe.Available), nil
+	case strings.HasPrefix(name, ofMachine) && p.clustered:
+		return name, without(observe.OfMachine, observe.FreeSlots), nil
 	case !strings.Contains(name, "/"):
 		_, err = p.deployed.Pipeline(name)
-		known = slices.DeleteFunc(slices.Concat(observe.OfPipeline, observe.LearnedOfPipeline), func(o observe.Observable) bool { return o.Name == observe.Slots })
+		known = without(slices.Concat(observe.OfPipeline, observe.LearnedOfPipeline), observe.Slots)
 		return name, append(known, observe.Observable{Name: flatOut}), err
 	}
 	_, node, err := p.deployed.Node(name)
@@ -70,6 +78,9 @@ func (p parser) observablesOf(name string) (subject string, known []observe.Obse
 	if v := p.model.Node(name).Volume; v != nil && v.Key != "" {
 		known = append(known, observe.Observable{Name: keys})
 	}
+	if p.clustered && node.Kind == observe.Family {
+		known = append(known, observe.Observable{Name: machines})
+	}
 	for _, member := range node.Algorithms {
 		for _, quality := range member.Reports {
 			known = append(known, observe.Observable{Name: quality})
@@ -78,10 +89,20 @@ func (p parser) observablesOf(name string) (subject string, known []observe.Obse
 	return name, known, nil
 }
 
+// without leaves out an observable that follows from the deployment.
+func without(all []observe.Observable, name string) []observe.Observable {
+	return slices.DeleteFunc(slices.Clone(all), func(o observe.Observable) bool { return o.Name == name })
+}
+
 // change reads one value. Sizes, algorithms, parameters and slots change the deployment, and pin nothing.
 func (p parser) change(subject string, o observe.Observable, n *yamldoc.Node) func(*world) error {
-	const most = 1 << 30
+	if name, is := strings.CutPrefix(subject, ofMachine); is {
+		return p.changeMachine(name, o, n)
+	}
 	switch o.Name {
+	case machines:
+		names := p.names(n)
+		return func(w *world) error { return w.put(subject, names) }
 	case algorithm:
 		name, _ := p.Text(n)
 		return func(w *world) error {
@@ -114,6 +135,9 @@ func (p parser) change(subject string, o observe.Observable, n *yamldoc.Node) fu
 		}
 	case observe.Slots, observe.FreeSlots:
 		slots := p.Int(n, 0, most, 0)
+		if p.clustered {
+			p.Fail(n.KeyPlace, "a cluster's slots are those of its machines; use join or leave, or observe machine NAME")
+		}
 		return func(w *world) error {
 			if o.Name == observe.FreeSlots {
 				w.deployed.Provide(w.deployed.Slots + slots - w.deployed.FreeSlots())

@@ -83,7 +83,7 @@ func (p *player) playStep(ctx context.Context, s step, around *transcript) *faul
 		}
 	}
 	if failed == nil {
-		failed = cmp.Or(seen.judge(p.engine), p.judgeBounds(s.bounds))
+		failed = cmp.Or(seen.judge(p.engine), p.world.judgePlacements(s.placed), p.judgeBounds(s.bounds))
 	}
 	if failed != nil {
 		from := began.Sub(p.start)

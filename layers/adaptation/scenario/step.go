@@ -43,12 +43,13 @@ type located[T any] struct {
 // step reads a step. Its plans are enacted as those of the step around it, unless it says otherwise.
 func (p parser) step(n *yamldoc.Node, around enactment) step {
 	p.Keys(n, append([]string{
-		"fail", "takes", "memory", "observe", "reload", "settings", "weights", "disable", "enable", "do", "event", "for", "repeat", "steps",
+		"fail", "takes", "memory", "join", "leave", "observe", "reload", "settings", "weights", "disable", "enable", "do", "event", "for", "repeat", "steps",
 	}, expectationKeys...)...)
 	p.leaveToWorkload(n, "observe", "takes", "fail")
 	s := step{
 		place: n.Place, enactment: p.enactment(n, around), memory: p.memory(n.Get("memory")),
-		observe: p.observations(n.Get("observe")), reload: p.saves(n.Get("reload")), expectations: p.expectations(n),
+		observe: append(p.comingsAndGoings(n), p.observations(n.Get("observe"))...),
+		reload:  p.saves(n.Get("reload")), expectations: p.expectations(n),
 		orders: slices.Concat(
 			p.tunings(n.Get("settings"), command.Settings), p.tunings(n.Get("weights"), command.Weights),
 			p.toggles(n.Get("disable"), command.Disable), p.toggles(n.Get("enable"), command.Enable), p.orders(n.Get("do")),

@@ -27,6 +27,8 @@ type world struct {
 	events    []event.Event
 	starts    map[string]start // by the event that each waits on
 	asked     int
+	// provisioner is what a provisioned worker is like, and how many there may be.
+	provisioner provisioner
 }
 
 // start is a plan that is bringing a pipeline up.
@@ -40,10 +42,15 @@ func newWorld(t test) *world {
 	for _, name := range t.stopped {
 		w.pipeline(name).State = observe.Stopped
 	}
+	if t.workers != nil {
+		w.deployed.Cluster, w.provisioner = &observe.Cluster{Leader: "host", Epoch: 1}, t.workers.provisioner
+		w.setMachines(t.workers.machines)
+	}
 	return w
 }
 
 func (w *world) snapshot() *observe.Snapshot {
+	w.place()
 	s := w.deployed.Clone()
 	s.Time, s.Values = w.now, maps.Clone(w.observed[""])
 	for i := range s.Pipelines {
@@ -108,11 +115,7 @@ func (w *world) enact(plan command.Plan) {
 		first = plan.Commands[0]
 	}
 	if first.Op.ChangesResources() {
-		change, err := command.ApplyResources(w.deployed, first)
-		if change != "" {
-			w.raise(event.Event{Kind: event.ResourceChanged, Machine: first.Machine(), Reason: change})
-		}
-		w.end(plan.ID, err)
+		w.end(plan.ID, w.changeResources(first))
 		return
 	}
 	if first.Op != command.Start && first.Op != command.Stop {
@@ -149,11 +152,16 @@ func (w *world) change(plan command.Plan) error {
 	}
 	next, revised := w.deployed.Clone(), map[string]bool{}
 	for _, c := range plan.Commands {
+		p, n, err := next.Node(c.Subject)
+		if err != nil {
+			return err
+		}
+		before := *n
 		_, changed, err := command.Apply(w.model, next, c)
 		if err != nil {
 			return err
 		}
-		if p, _, _ := next.Node(c.Subject); changed && !revised[p.Name] {
+		if next.Follow(n, &before); changed && !revised[p.Name] {
 			revised[p.Name] = true
 			p.Revision++
 		}

@@ -161,7 +161,9 @@ func (d *draft) order(s *step, m moment, order command.Order) {
 	if !c.Op.TakesPipeline() {
 		about = c.Subject
 	}
-	if c.Op == command.Start || about != "" && !d.includes(about) {
+	// A cluster is written as one machine, whose budget follows the workers.
+	namesWorker := m.Snapshot.Cluster != nil && (c.Op.ChangesResources() || c.Op == command.Migrate && c.Name != "")
+	if c.Op == command.Start || namesWorker || about != "" && !d.includes(about) {
 		return
 	}
 	for _, decision := range slices.Concat(m.Begun, m.Decisions) {

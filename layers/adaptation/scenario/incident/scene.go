@@ -37,7 +37,9 @@ func (d *draft) open() {
 	s, snapshot := &step{}, d.moments[0].Snapshot
 	d.opening, d.written[""] = s, observe.Values{observe.Slots: float64(d.Model.Slots)}
 	d.budget(s, snapshot)
-	pins := slices.DeleteFunc(slices.Clone(d.status.Pins), func(pin engine.Pin) bool { return !d.includes(pin.Command.Subject) })
+	pins := slices.DeleteFunc(slices.Clone(d.status.Pins), func(pin engine.Pin) bool {
+		return !d.includes(pin.Command.Subject) || pin.Command.Op == command.Migrate && snapshot.Cluster != nil
+	})
 	for _, name := range d.pipelines {
 		p, err := snapshot.Pipeline(name)
 		pinned := slices.ContainsFunc(pins, func(pin engine.Pin) bool { return pipelineOf(pin.Command.Subject) == name })
@@ -168,7 +170,7 @@ func (d *draft) measure(s *step, snapshot *observe.Snapshot) {
 }
 
 // deployed holds the observables that follow from the deployment.
-var deployed = []string{observe.Parallelism, observe.Slots, observe.FreeSlots}
+var deployed = []string{observe.Parallelism, observe.Slots, observe.FreeSlots, observe.Available}
 
 // vitals are written for the decision's node even if nothing has read them, for scripts to come.
 var vitals = []string{observe.InputRate, observe.ServiceTime, observe.Load, observe.Backlog}
