@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -17,6 +19,12 @@ const (
 	stateFile     = "policy.json"
 	storedVersion = 1
 )
+
+// IsState reports whether a file, by its slash-separated name in the state folder, is one that a loop goes on from.
+func IsState(name string) bool {
+	revision, _ := path.Match(revisionsDir+"/[^.]*.json", name)
+	return revision || slices.Contains([]string{stateFile, profilesFile, forecastsFile, logName, olderLogName}, name)
+}
 
 // versioned is part of every stored file.
 type versioned struct {

@@ -24,6 +24,7 @@ type Applied struct {
 	DryRun  bool           `json:"dry_run"`
 	Edited  bool           `json:"edited" doc:"Whether the model's files differ from those in force, if only in a setting or a comment."`
 	Changes []model.Change `json:"changes" doc:"The pipelines that differ. The others run on."`
+	Files   []FileChange   `json:"files,omitempty" doc:"In a cluster, the files that differ from those that were published."`
 	// Troubles is for what could not be known beforehand.
 	Troubles []string `json:"troubles,omitempty" doc:"Why a pipeline did not start. The model is in force all the same."`
 }
@@ -49,8 +50,13 @@ func (b Backend) apply(ctx context.Context, request *body[ApplyRequest]) (*body[
 	if err != nil {
 		return nil, refusing(err)
 	}
-	applied.Changes = append([]model.Change{}, applied.Changes...)
-	return reply(applied, nil)
+	return reply(applied.listed(), nil)
+}
+
+// listed has an empty list of changes in place of null.
+func (a Applied) listed() Applied {
+	a.Changes = append([]model.Change{}, a.Changes...)
+	return a
 }
 
 // Apply returns once the host runs the model in its project's folder. Faults come back as a fault.List.

@@ -18,7 +18,11 @@ type probe struct {
 }
 
 func (b Backend) probes() []probe {
-	return []probe{{"/healthz", "Whether the host is alive", b.health}, {"/readyz", "Whether the host is ready", b.readiness}}
+	health, readiness := b.health, b.readiness
+	if b.Relay != nil {
+		health, readiness = b.Relay.health, b.Relay.readiness
+	}
+	return []probe{{"/healthz", "Whether the host is alive", health}, {"/readyz", "Whether the host is ready", readiness}}
 }
 
 func (p probe) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -25,6 +25,8 @@ const (
 // Backend is what the API asks of the other layers.
 type Backend struct {
 	Console
+	// Relay, if set, answers in place of all that follows.
+	Relay *Relay
 
 	Model     func() *model.Model // in force
 	Observe   func(context.Context) (*observe.Snapshot, error)
@@ -42,6 +44,7 @@ type Backend struct {
 	Decided   DecisionCounter
 
 	Apply     func(ctx context.Context, request ApplyRequest, by string) (Applied, error)
+	Publisher Publisher
 	UsePlugin func(ctx context.Context, plugin PluginVersion, by string) (Replacement, error)
 
 	Workbench func(Holder) (Workbench, error)
@@ -78,7 +81,9 @@ func reply[T any](value T, err error) (*body[T], error) {
 
 func (b Backend) routes() http.Handler {
 	mux := http.NewServeMux()
-	b.register(mux)
+	if b.register(mux); b.Relay != nil {
+		return b.Relay.routes(mux)
+	}
 	return mux
 }
 
@@ -102,6 +107,7 @@ func (b Backend) register(mux *http.ServeMux) huma.API {
 	huma.Post(api, "/pipelines/{pipeline}/requests", (&desk{Backend: b}).request, allow(Designer, Manager, Application), smallBody)
 	huma.Post(api, "/apply", b.apply, allow(Designer), smallBody)
 	huma.Post(api, "/plugins", b.usePlugin, smallBody)
+	b.publicationRoutes(api)
 	b.sessionRoutes(api)
 	b.chartRoutes(api)
 	b.recordRoutes(api)

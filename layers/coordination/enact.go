@@ -70,7 +70,12 @@ func (c *Coordinator) carryOut(plan command.Plan) command.Outcome {
 	var done []step
 	var freed purse
 	defer c.release(&freed)
-	err := c.checkAssumptions(plan)
+	err := c.journal.Tenure.Permit()
+	if err == nil {
+		// What has been done stands even if this fails, and the next commit has it.
+		defer func() { _ = c.journal.Tenure.Commit() }()
+		err = c.checkAssumptions(plan)
+	}
 	c.count(plan, +1)
 	defer c.count(plan, -1)
 	for i := 0; err == nil && i < len(plan.Commands); i++ {

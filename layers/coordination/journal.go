@@ -21,6 +21,9 @@ const journalVersion = 1
 // Journal keeps what plans have made of the pipelines, and the plans under way, across a crash.
 // A plan's changes are stored together once it has ended, so a restart never finds half of one.
 type Journal struct {
+	// Tenure is set before the first use if the journal follows a cluster's leadership.
+	Tenure Tenure
+
 	file string
 	log  *slog.Logger
 
@@ -28,6 +31,22 @@ type Journal struct {
 	content journalContent
 	stale   bool // the last write failed
 }
+
+// Tenure is the time for which a coordinator is the one that counts.
+type Tenure interface {
+	// Over reports whether the journal's file is another's by now.
+	Over() bool
+	// Permit is Commit before a plan, which an error rejects.
+	Permit() error
+	// Commit returns once the next coordinator would find the file as it is.
+	Commit() error
+}
+
+type forLife struct{}
+
+func (forLife) Over() bool    { return false }
+func (forLife) Permit() error { return nil }
+func (forLife) Commit() error { return nil }
 
 type journalContent struct {
 	Version    int                    `json:"version"`
@@ -37,7 +56,7 @@ type journalContent struct {
 
 // OpenJournal reads the journal in a file, which need not exist.
 func OpenJournal(file string, log *slog.Logger) (*Journal, error) {
-	j := &Journal{file: file, log: log, content: journalContent{Version: journalVersion}}
+	j := &Journal{Tenure: forLife{}, file: file, log: log, content: journalContent{Version: journalVersion}}
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return j, nil
@@ -116,7 +135,7 @@ func (j *Journal) departures(pipeline string) []departure {
 func (j *Journal) update(edit func(*journalContent) (changed bool)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !edit(&j.content) && !j.stale {
+	if !edit(&j.content) && !j.stale || j.Tenure.Over() {
 		return
 	}
 	err := j.write()

@@ -39,7 +39,7 @@ func (h *host) apply(ctx context.Context, next *model.Model, request api.ApplyRe
 	}
 	applied := api.Applied{DryRun: request.DryRun, Edited: !maps.Equal(present.Text, next.Text), Changes: move.Changes}
 
-	faults := slices.Concat(needRestart(present, next), h.project.CheckConnectorsOf(next, arriving(move.Changes)))
+	faults := h.obstacles(move)
 	policy, err := h.loop.Consider(ctx, next)
 	if found, are := errors.AsType[fault.List](err); are || err == nil {
 		err = append(faults, found...).Err()
@@ -55,6 +55,11 @@ func (h *host) apply(ctx context.Context, next *model.Model, request api.ApplyRe
 	}
 	order := command.Order{Command: command.Command{Op: command.ApplyModel}, By: by, Reason: request.Reason}
 	err = h.coordinator.Remodel(move, func(swap func() error) error {
+		if h.office != nil { // the workers start pipelines from what is published
+			if err := h.office.settle(nil); err != nil {
+				return err
+			}
+		}
 		if err := policy.Enact(order, report.Changes(move.Changes), swap); err != nil {
 			return err
 		}
@@ -70,6 +75,14 @@ func (h *host) apply(ctx context.Context, next *model.Model, request api.ApplyRe
 		applied.Troubles = append(applied.Troubles, h.failedStarts(move.Changes)...)
 	}
 	return applied, err
+}
+
+// obstacles leaves the connectors of a cluster to its workers. A leader needs no restart, as it can begin a new term.
+func (h *host) obstacles(move *coordination.Remodelling) fault.List {
+	if h.remote != nil {
+		return h.remote.CheckConnectors(move.Next, arriving(move.Changes))
+	}
+	return slices.Concat(needRestart(h.coordinator.Model(), move.Next), h.project.CheckConnectorsOf(move.Next, arriving(move.Changes)))
 }
 
 // arriving names the pipelines that are added or changed.

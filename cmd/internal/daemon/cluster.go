@@ -46,6 +46,9 @@ type links struct {
 // connectCluster waits for NATS until ctx ends, but not for ZooKeeper. The caller owes a close.
 func connectCluster(ctx context.Context, p project.Project, s settings.Settings, log *slog.Logger) (_ *links, err error) {
 	l := &links{}
+	if err := p.State().SetClustered(true); err != nil {
+		return nil, err
+	}
 	if l.keeper, err = connectKeeper(p.State(), s, log); err != nil {
 		return nil, exit.With(exit.WrongUsage, err)
 	}

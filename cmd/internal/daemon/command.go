@@ -24,6 +24,7 @@ func Command() *cobra.Command {
 		Short: "Run the project in DIR until every source has ended",
 		Long: `Run the project in DIR (default: here) until every source has ended.
 A run that was stopped or crashed resumes from its last checkpoint.
+With the setting zookeeper, lead a cluster or stand by, until a signal comes.
 
 Each flag but --fresh can also be set as a QM_* variable, or in DIR/qmd.yaml.
 Exit status: 0; 1 failed; 2 wrong usage, model or script; 3 finished with dead letters.`,
@@ -38,11 +39,19 @@ Exit status: 0; 1 failed; 2 wrong usage, model or script; 3 finished with dead l
 }
 
 func runProject(cmd *cobra.Command, args []string) error {
-	h, err := newHost(cmd, args)
+	h, err := settleHost(cmd, args)
 	if err != nil {
 		return err
 	}
-	if h.fresh, err = cmd.Flags().GetBool("fresh"); err != nil {
+	switch h.fresh, err = cmd.Flags().GetBool("fresh"); {
+	case err != nil:
+		return err
+	case h.settings.Clustered() && h.fresh:
+		return exit.With(exit.WrongUsage, errFreshCluster)
+	case h.settings.Clustered():
+		return untilSignal(cmd.Context(), h.standBy)
+	}
+	if err := h.loadOwn(cmd); err != nil {
 		return err
 	}
 	h.storage = newStorage(h.project.State(), h.settings, store.Embedded(h.project.State().Store()).Serve)
@@ -50,7 +59,16 @@ func runProject(cmd *cobra.Command, args []string) error {
 }
 
 // newHost reads the project that the arguments name, if they name one.
-func newHost(cmd *cobra.Command, args []string) (h *host, err error) {
+func newHost(cmd *cobra.Command, args []string) (*host, error) {
+	h, err := settleHost(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	return h, h.loadOwn(cmd)
+}
+
+// settleHost reads the settings alone.
+func settleHost(cmd *cobra.Command, args []string) (h *host, err error) {
 	h = &host{out: cmd.OutOrStdout()}
 	if h.project, err = project.At(append(args, ".")[0]); err != nil {
 		return nil, exit.With(exit.WrongUsage, err)
@@ -58,17 +76,24 @@ func newHost(cmd *cobra.Command, args []string) (h *host, err error) {
 	if h.settings, err = settings.Load(h.project.Dir, cmd.Flags()); err != nil {
 		return nil, exit.With(exit.WrongUsage, err)
 	}
-	if h.model, err = h.project.Model(); err != nil {
-		return nil, exit.With(exit.WrongUsage, err)
-	}
-	if h.model.WritesStandardOutput() {
-		h.out = cmd.ErrOrStderr()
-	}
-	if h.scripts, err = h.project.Scripts(h.settings.Scripts, h.model.Shipped); err != nil {
-		return nil, exit.With(exit.WrongUsage, err)
-	}
 	h.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: h.settings.LogLevel}))
 	return h, nil
+}
+
+// loadOwn is load for a host that runs the pipelines itself, and so may have to leave standard output to one.
+func (h *host) loadOwn(cmd *cobra.Command) error {
+	err := h.load()
+	if err == nil && h.model.WritesStandardOutput() {
+		h.out = cmd.ErrOrStderr()
+	}
+	return err
+}
+
+func (h *host) load() (err error) {
+	if h.model, err = h.project.Model(); err == nil {
+		h.scripts, err = h.project.Scripts(h.settings.Scripts, h.model.Shipped)
+	}
+	return exit.With(exit.WrongUsage, err)
 }
 
 func (h *host) runUntilSignal(ctx context.Context) error {

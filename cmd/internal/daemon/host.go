@@ -42,6 +42,7 @@ type host struct {
 
 	bus          *bus.Bus
 	worker       *execution.Worker // on one machine
+	office       *office           // in a cluster
 	remote       *leader.Target    // in a cluster
 	coordinator  *coordination.Coordinator
 	monitor      *monitoring.Monitor

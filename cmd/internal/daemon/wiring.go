@@ -38,6 +38,13 @@ func (h *host) wire(ctx context.Context) error {
 		return err
 	}
 	h.later(release)
+	if err := h.project.State().SetClustered(false); err != nil {
+		return err
+	}
+	return h.wireLayers(ctx, h.wireExecution)
+}
+
+func (h *host) wireLayers(ctx context.Context, wireTarget func(context.Context) error) (err error) {
 	h.later(h.storage.Close)
 	if err := h.checkStorage(); err != nil {
 		return err
@@ -47,7 +54,7 @@ func (h *host) wire(ctx context.Context) error {
 	}
 	h.later(h.bus.Close)
 
-	for _, wire := range []func(context.Context) error{h.wireExecution, h.wireCoordination, h.wireRecords, h.wireMonitoring, h.wireAdaptation, h.wireAPI} {
+	for _, wire := range []func(context.Context) error{wireTarget, h.wireCoordination, h.wireRecords, h.wireMonitoring, h.wireAdaptation, h.wireAPI} {
 		if err := wire(ctx); err != nil {
 			return err
 		}
@@ -103,10 +110,14 @@ func (h *host) wireCoordination(ctx context.Context) error {
 	if err != nil {
 		return exit.With(exit.WrongUsage, err)
 	}
-	h.coordinator = coordination.New(h.model, h.worker, journal, bus.Events.Publisher(h.bus))
+	var target coordination.Target = h.worker
+	if h.office != nil {
+		target, journal.Tenure = h.remote, h.office
+	}
+	h.coordinator = coordination.New(h.model, target, journal, bus.Events.Publisher(h.bus))
 	return errors.Join(
 		bus.Plans.Subscribe(h.bus, h.coordinator.Enact),
-		bus.Sample.Serve(ctx, h.bus, always(h.coordinator.Sample)),
+		bus.Sample.Serve(ctx, h.bus, always(h.sample)),
 	)
 }
 
@@ -134,12 +145,12 @@ func (h *host) wireAdaptation(ctx context.Context) (err error) {
 		bus.Decided.Subscribe(h.bus, func(d engine.Decision) { h.print(d.String()) }),
 		bus.Ticks.Subscribe(h.bus, h.loop.Tick),
 		bus.Events.Subscribe(h.bus, h.loop.Notify),
-		bus.Orders.Serve(ctx, h.bus, h.loop.Order),
-		bus.Requests.Serve(ctx, h.bus, h.loop.Request),
+		bus.Orders.Serve(ctx, h.bus, binding(h.office, h.loop.Order)),
+		bus.Requests.Serve(ctx, h.bus, binding(h.office, h.loop.Request)),
 		bus.Profile.Serve(ctx, h.bus, func(_ context.Context, subject string) (*profile.Profile, error) { return h.loop.Profile(subject), nil }),
-		bus.Teach.Serve(ctx, h.bus, func(ctx context.Context, lessons profile.Book) (struct{}, error) {
+		bus.Teach.Serve(ctx, h.bus, binding(h.office, func(ctx context.Context, lessons profile.Book) (struct{}, error) {
 			return struct{}{}, h.loop.Teach(ctx, lessons)
-		}),
+		})),
 		bus.Forecasts.Serve(ctx, h.bus, h.loop.Forecasts),
 		bus.Policy.Serve(ctx, h.bus, always(h.loop.Status)),
 		bus.Details.Serve(ctx, h.bus, always(h.loop.Details)),
@@ -151,13 +162,15 @@ func (h *host) wireAdaptation(ctx context.Context) (err error) {
 }
 
 func (h *host) wireAPI(context.Context) error {
-	state := h.project.State()
-	access, err := h.access()
-	if err != nil {
+	decided := api.NewDecisionCounter()
+	if err := bus.Decided.Subscribe(h.bus, decided.Count); err != nil {
 		return err
 	}
-	decided := api.NewDecisionCounter()
-	h.server, err = h.listenWithConsole(access, api.Backend{
+	serve := h.openAPI
+	if h.office != nil {
+		serve = h.offerAPI
+	}
+	return serve(api.Backend{
 		Past:      bus.Past.Asker(h.bus),
 		UsePlugin: h.usePlugin, Apply: h.applyFolder, Workbench: h.workbenches(),
 		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
@@ -167,11 +180,18 @@ func (h *host) wireAPI(context.Context) error {
 		Resend: bus.Resend.Asker(h.bus), Profile: bus.Profile.Asker(h.bus), Teach: bus.Teach.Asker(h.bus),
 		Tactics: bus.Tactics.Asker(h.bus), Decisions: bus.Decisions.Asker(h.bus), Order: bus.Orders.Asker(h.bus), Decided: decided,
 	})
+}
+
+func (h *host) openAPI(backend api.Backend) error {
+	access, err := h.access()
 	if err != nil {
+		return err
+	}
+	if h.server, err = h.listenWithConsole(access, backend); err != nil {
 		return exit.With(exit.WrongUsage, err)
 	}
 	h.later(h.server.Close)
-	return errors.Join(bus.Decided.Subscribe(h.bus, decided.Count), state.PublishAddress(h.server.URL()))
+	return h.project.State().PublishAddress(h.server.URL())
 }
 
 // always adapts a function that cannot fail to a query on the bus.

@@ -2,8 +2,13 @@ package project
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/repository"
 	"github.com/qualimaster/qualimaster/engine/model"
@@ -73,4 +78,34 @@ func rebase(path, from, to string) string {
 		return filepath.Join(to, relative)
 	}
 	return path
+}
+
+// savedFile lists what has been saved into a copy since it was published. It travels with the copy.
+func (p Project) savedFile() string { return filepath.Join(p.Dir, stateDir, "saved.json") }
+
+type savedPaths struct {
+	Version int      `json:"version"`
+	Paths   []string `json:"paths"`
+}
+
+// Saved returns the paths of a copy that have been saved through the API since it was published.
+func (p Project) Saved() ([]string, error) {
+	var saved savedPaths
+	data, err := os.ReadFile(p.savedFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	return saved.Paths, err
+}
+
+// SetSaved replaces that list.
+func (p Project) SetSaved(paths []string) error {
+	if len(paths) == 0 {
+		return os.RemoveAll(p.savedFile())
+	}
+	return replaceFile(p.savedFile(), 0o600, func(to io.Writer) error {
+		return json.NewEncoder(to).Encode(savedPaths{Version: 1, Paths: slices.Compact(slices.Sorted(slices.Values(paths)))})
+	})
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+const stateDir = ".qm"
+
 // lockWait outlasts the instant for which qmctl holds the lock to see whether a host does.
 const lockWait = 250 * time.Millisecond
 
@@ -22,7 +24,7 @@ const lockWait = 250 * time.Millisecond
 type State struct{ Dir string }
 
 // State returns the project's state folder, which need not exist.
-func (p Project) State() State { return State{Dir: filepath.Join(p.Home().Dir, ".qm")} }
+func (p Project) State() State { return State{Dir: filepath.Join(p.Home().Dir, stateDir)} }
 
 func (s State) path(name string) string { return filepath.Join(s.Dir, name) }
 
@@ -68,6 +70,17 @@ func (s State) Claim() (release func(), err error) {
 		_ = lock.Unlock()
 	}, nil
 }
+
+// SetClustered notes whether the folder's qmd is part of a cluster.
+func (s State) SetClustered(is bool) error {
+	if !is {
+		return os.RemoveAll(s.path("clustered"))
+	}
+	return errors.Join(s.Make(), os.WriteFile(s.path("clustered"), nil, 0o600))
+}
+
+// Clustered reports whether the folder's last qmd was part of a cluster, which then has the state that counts.
+func (s State) Clustered() bool { return exists(s.path("clustered")) }
 
 // Token returns the API's token.
 func (s State) Token() (string, error) { return s.read("token") }

@@ -10,23 +10,42 @@ import (
 
 // Applied tells what became of a model, or would.
 func Applied(a api.Applied) string {
-	if !a.Edited && len(a.Changes) == 0 {
+	if !a.Edited && len(a.Changes)+len(a.Files) == 0 {
 		return "the host runs this model already"
 	}
 	var lines []string
+	if len(a.Files) > 0 {
+		lines = append(lines, FileChanges(a.Files))
+	}
 	for _, c := range a.Changes {
 		lines = append(lines, change(c))
 		for _, misfit := range c.Misfits {
 			lines = append(lines, "    "+misfit.Error())
 		}
 	}
-	if len(lines) == 0 {
+	if len(a.Changes) == 0 {
 		lines = append(lines, Changes(nil))
 	}
 	if a.DryRun {
 		return strings.Join(append(lines, "a dry run: nothing was changed"), "\n")
 	}
+	if len(a.Files) > 0 {
+		return strings.Join(append(lines, "the project is published, and in force"), "\n")
+	}
 	return strings.Join(append(lines, "the model is in force"), "\n")
+}
+
+// FileChanges tells of the first few in one line.
+func FileChanges(changes []api.FileChange) string {
+	const shown = 8
+	var parts []string
+	for _, c := range changes[:min(len(changes), shown)] {
+		parts = append(parts, c.Path+" is "+c.Change)
+	}
+	if len(changes) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-shown))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Changes tells of them in one line.

@@ -18,6 +18,9 @@ var errMoving = errors.New("a file is changing")
 
 // Folder is a claim on a folder of the vault, and its local copy.
 type Folder struct {
+	// WasNew says that it had never held a file when it was claimed.
+	WasNew bool
+
 	shelf shelf
 	local tree
 

@@ -54,9 +54,18 @@ func Open(ctx context.Context, conn *nats.Conn, prefix string, replicas int) (*V
 // Claim fences the folder's earlier owners, or fails with ErrFenced if one had a higher epoch.
 // It makes the files of dir that keeps accepts equal to the stored ones, of which a new folder has none.
 func (v *Vault) Claim(ctx context.Context, name string, epoch int64, dir string, keeps func(relative string) bool) (*Folder, error) {
-	s, local := v.shelf(name), tree{dir, keeps}
+	return v.shelf(name).claim(ctx, epoch, tree{dir, keeps}, false)
+}
+
+// ClaimOrFound is Claim, but if the folder is new it leaves dir as it is, for the first commit to store.
+func (v *Vault) ClaimOrFound(ctx context.Context, name string, epoch int64, dir string, keeps func(relative string) bool) (*Folder, error) {
+	return v.shelf(name).claim(ctx, epoch, tree{dir, keeps}, true)
+}
+
+func (s shelf) claim(ctx context.Context, epoch int64, local tree, found bool) (*Folder, error) {
 	claimed, err := s.takeOver(ctx, epoch, func(files listing) listing { return files })
-	if err == nil {
+	isNew := claimed.Revision == 0
+	if err == nil && (!isNew || !found) {
 		err = s.restore(ctx, claimed.Files, local)
 	}
 	if errors.Is(err, errChunkGone) {
@@ -67,7 +76,7 @@ func (v *Vault) Claim(ctx context.Context, name string, epoch int64, dir string,
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	return &Folder{shelf: s, local: local, turn: make(chan struct{}, 1), head: claimed, stored: claimed.Files.chunks()}, nil
+	return &Folder{WasNew: isNew, shelf: s, local: local, turn: make(chan struct{}, 1), head: claimed, stored: claimed.Files.chunks()}, nil
 }
 
 // Fetch makes a copy to read, as Claim does. The revision rises with each commit that changes something,
