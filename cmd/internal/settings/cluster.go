@@ -37,6 +37,17 @@ func (c Cluster) Clustered() bool { return len(c.ZooKeeper) > 0 }
 // FilesOf returns the worker with a pipeline's files, or "" if none is named.
 func (c Cluster) FilesOf(pipeline string) string { return cmp.Or(c.FilesOn[pipeline], c.FilesOn[""]) }
 
+// ForWorkers spells, as variables, the settings that a worker needs to join this host's cluster. None is a secret.
+func (s Settings) ForWorkers() (variables []string) {
+	for name, value := range map[string]any{
+		"zookeeper": strings.Join(s.ZooKeeper, ","), "nats_url": s.NATSURL, "nats_prefix": s.NATSPrefix,
+		"replicas": s.Replicas, "session_timeout": s.SessionTimeout, "checkpoint_interval": s.Checkpoints,
+	} {
+		variables = append(variables, fmt.Sprint(envName(name), "=", value))
+	}
+	return variables
+}
+
 var declaredForCluster = spec.Params{
 	{Name: "zookeeper", Type: spec.StringParam, Doc: "`servers` of ZooKeeper, with commas; makes this process part of a cluster"},
 	{Name: "zookeeper_account", Type: spec.StringParam, Doc: "`account` with which to sign in to ZooKeeper"},

@@ -31,12 +31,9 @@ func (t *Target) Workers() (workers []observe.Machine, mayProvision int) {
 		if p, card := t.peers[name], t.roster[name]; p.present() {
 			workers = append(workers, observe.Machine{
 				Name: name, Slots: card.Slots, Available: true, Values: p.values, Devices: card.Devices,
-				Provisioned: t.Provisioner != nil && t.Provisioner.Owns(name), Draining: card.Leaving,
+				Provisioned: t.Provisioner.Owns(name), Draining: card.Leaving,
 			})
 		}
-	}
-	if t.Provisioner == nil {
-		return workers, 0
 	}
 	return workers, t.Provisioner.Room(slices.Collect(maps.Keys(t.roster)))
 }
@@ -75,12 +72,19 @@ func (t *Target) Provision() (worker string, err error) {
 	})
 }
 
+// members names the workers that ZooKeeper knows, whether they answer or not.
+func (t *Target) members() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Keys(t.roster))
+}
+
 // Dismiss implements coordination.Cluster.
 func (t *Target) Dismiss(worker string) error {
 	p := t.peer(worker)
 	p.tell("Dismiss", cluster.Nothing{})
 	err := t.await(func() bool { return p == nil || t.roster[worker].Process != p.process })
-	if err == nil && t.Provisioner != nil && t.Provisioner.Owns(worker) {
+	if err == nil && t.Provisioner.Owns(worker) {
 		err = t.Provisioner.Stop(t.ctx, worker)
 	}
 	return err

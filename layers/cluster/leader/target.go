@@ -15,6 +15,7 @@ import (
 	"github.com/qualimaster/qualimaster/layers/cluster"
 	"github.com/qualimaster/qualimaster/layers/cluster/keeper"
 	"github.com/qualimaster/qualimaster/layers/cluster/line"
+	"github.com/qualimaster/qualimaster/layers/cluster/provision"
 )
 
 // Config is what a Target is made of.
@@ -23,20 +24,12 @@ type Config struct {
 	Keeper      *keeper.Keeper
 	Term        *keeper.Term
 	Exchange    *line.Exchange
-	Provisioner Provisioner
+	Provisioner *provision.Provisioner
 	// FilesOf names the worker that has a pipeline's files, if the settings name one.
 	FilesOf func(pipeline string) string
 	// Notify takes the workers' events. It must not block.
 	Notify func(event.Event)
 	Log    *slog.Logger
-}
-
-// Provisioner starts and releases workers.
-type Provisioner interface {
-	Start(ctx context.Context, present func() []string) (name string, err error)
-	Stop(ctx context.Context, name string) error
-	Owns(name string) bool
-	Room(present []string) int
 }
 
 // Target is coordination's Target and Cluster for one term. What it has started goes on after that.
@@ -64,7 +57,11 @@ func Open(ctx context.Context, config Config) (*Target, error) {
 		return nil, err
 	}
 	go t.Keeper.WatchWorkers(ctx, t.seeWorkers)
-	return t, t.await(func() bool { t.opened = t.knowsAll(); return t.opened })
+	if err := t.await(func() bool { t.opened = t.knowsAll(); return t.opened }); err != nil {
+		return t, err
+	}
+	go t.Provisioner.Sweep(ctx, t.members)
+	return t, nil
 }
 
 // update makes a change under the lock, and wakes whoever awaits one.
