@@ -99,7 +99,7 @@ linters:
           deny:
             - {pkg: github.com/qualimaster/qualimaster/layers, desc: only cmd imports layers}
         nats:
-          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!$test"]
+          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!**/test/bench/**", "!$test"]
           deny: [{pkg: github.com/nats-io, desc: "only the bus, the cluster and the data layer speak NATS"}]
         zookeeper:
           files: ["!**/layers/cluster/keeper/**"]

@@ -53,17 +53,21 @@ func startLive(qmd string, rate, keys int, delay time.Duration) (h *liveHost, er
 			return nil, errors.Join(errors.New("qmd gives no output"), h.close())
 		}
 	}
-	stored := func(name string) string {
-		text, _ := os.ReadFile(filepath.Join(dir, ".qm", name)) // the first call tells of a fault
-		return strings.TrimSpace(string(text))
-	}
-	if h.client, err = api.NewClient(stored("address"), stored("token")); err == nil {
+	if h.client, err = clientOf(dir); err == nil {
 		_, err = h.order("freeze")
 	}
 	if err != nil {
 		return nil, errors.Join(err, h.close())
 	}
 	return h, nil
+}
+
+func clientOf(project string) (*api.Client, error) {
+	stored := func(name string) string {
+		text, _ := os.ReadFile(filepath.Join(project, ".qm", name)) // the first call tells of a fault
+		return strings.TrimSpace(string(text))
+	}
+	return api.NewClient(stored("address"), stored("token"))
 }
 
 func (h *liveHost) read(pipe string) {

@@ -36,8 +36,8 @@ func (c contest) runParts(names []string) (err error) {
 	if c.qmd, err = filepath.Abs(c.qmd); err != nil {
 		return err
 	}
-	all := []string{"throughput", "changes", "commands", "overhead", "predict", "autoscalers", "fidelity", "profiles", "correlation", "tasks"}
-	parts := []func() error{c.throughput, c.changes, c.commands, c.overhead, c.predict, c.autoscalers, c.fidelity, c.profiles, c.correlation, c.tasks}
+	all := []string{"throughput", "changes", "commands", "overhead", "predict", "autoscalers", "fidelity", "profiles", "correlation", "tasks", "flows", "workers", "failover"}
+	parts := []func() error{c.throughput, c.changes, c.commands, c.overhead, c.predict, c.autoscalers, c.fidelity, c.profiles, c.correlation, c.tasks, c.flows, c.workers, c.failover}
 	if len(names) == 0 {
 		names = all
 	}
