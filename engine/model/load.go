@@ -39,7 +39,11 @@ type Environment struct {
 // Load reads the model at path, which is absolute or relative to env.Dir, and the files that it
 // includes. The error is a fault.List in order of writing, without faults that follow from others.
 func Load(path string, env Environment) (*Model, error) {
-	l := newLoader(env)
+	return newLoader(env).load(path)
+}
+
+func (l *loader) load(path string) (*Model, error) {
+	env := l.env
 	l.readRoot(resolve(env.Dir, path))
 	l.loadTypes()
 	own := l.loadConnectors()
@@ -99,6 +103,7 @@ type loader struct {
 	validWhen   map[string]map[string]*rule.Rule // by family and member
 	profiles    map[string]*profile.Profile      // by family
 	blueprints  []*blueprint
+	drafts      []*draft
 	volumes     []*draft // the sources that name volume
 }
 

@@ -55,7 +55,7 @@ func (l *loader) newDraft(p *Pipeline, n *yamldoc.Node) *draft {
 		loader: l, pipeline: p, yaml: n,
 		node: &Node{Name: n.Key, Place: n.KeyPlace},
 	}
-	d.Reader = l.About(d.subject())
+	d.Reader, l.drafts = l.About(d.subject()), append(l.drafts, d)
 	if d.Expect(n, yamldoc.Mapping) {
 		d.findKind()
 	}

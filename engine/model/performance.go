@@ -20,6 +20,19 @@ func (m *Model) Figures(p *Pipeline) *petri.Pipeline {
 	return m.machines.outline(p)
 }
 
+// SourceRate adds up the rates that the sources are set to, unless one has none.
+func (p *Pipeline) SourceRate() (total float64) {
+	for _, n := range p.Nodes {
+		if n.Kind == observe.Source {
+			if n.With["rate"].Float() == 0 {
+				return 0
+			}
+			total += n.With["rate"].Float()
+		}
+	}
+	return total
+}
+
 // machines are what all pipelines run on.
 type machines struct {
 	hosts    []petri.Host

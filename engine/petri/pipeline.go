@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -158,6 +159,57 @@ func (p *Pipeline) HasDemands() bool {
 func (n *Node) HasDemand() bool {
 	_, own := n.Demands[n.Algorithm]
 	return own || n.Demand.Text != "" || n.Demand.Value > 0
+}
+
+// Reconcile moves each node to an algorithm that has a figure, unless its own is to stay, and says so.
+// It also warns of the windows and families that have none.
+func (p *Pipeline) Reconcile(stays func(node string) bool) (warnings []string) {
+	var unknown []string
+	for i := range p.Nodes {
+		n := &p.Nodes[i]
+		if known := slices.Sorted(maps.Keys(n.Demands)); !n.HasDemand() && len(known) > 0 && !stays(n.Name) {
+			warnings = append(warnings, fmt.Sprintf("%s has no demand for algorithm %s, so it is taken to run %s", n.Name, n.Algorithm, known[0]))
+			n.Algorithm = known[0]
+		}
+		if !n.HasDemand() && (n.Kind == observe.Family || n.Kind == observe.Window) {
+			unknown = append(unknown, n.Name)
+		}
+	}
+	if unknown != nil {
+		warnings = append(warnings, "for want of a demand, these count as taking no time: "+strings.Join(unknown, ", "))
+	}
+	return warnings
+}
+
+// Borrow gives each node without a demand the figures of its namesake in another version of the
+// pipeline, if that does the same kind of work. It returns those that took any.
+func (p *Pipeline) Borrow(other *Pipeline) (names []string) {
+	namesakes := map[string]Node{}
+	for _, n := range other.Nodes {
+		namesakes[n.Name] = n
+	}
+	for i := range p.Nodes {
+		n := &p.Nodes[i]
+		like := namesakes[n.Name]
+		if n.HasDemand() || len(n.Demands) > 0 || like.Kind != n.Kind || !slices.Equal(like.Algorithms, n.Algorithms) {
+			continue
+		}
+		n.Demand, n.Demands, names = like.Demand, maps.Clone(like.Demands), append(names, n.Name)
+		for j := range min(len(n.Flows), len(like.Flows)) {
+			f, was := &n.Flows[j], like.Flows[j]
+			if f.Weight = was.Weight; f.Grouping == was.Grouping && p.sender(*f) == other.sender(was) {
+				f.Share, f.Probabilities = was.Share, was.Probabilities
+			}
+		}
+	}
+	return names
+}
+
+func (p *Pipeline) sender(f Flow) string {
+	if f.From == Outside {
+		return ""
+	}
+	return p.Nodes[f.From].Name
 }
 
 // SetDemand sets the figure for the algorithm in use.

@@ -43,6 +43,7 @@ var routeRoles = map[string]string{
 
 	"GET /session": all, "POST /links": all,
 	"GET /history": staff, "GET /observables": staff, "GET /cockpits": staff, "PUT /cockpits": staff, "DELETE /cockpits": staff,
+	"GET /design": "designer", "PUT /design": "designer", "POST /design/review": "designer", "POST /design/prediction": "designer",
 	"POST /commands": staff, "POST /resend": "designer", "POST /plugins": nobody, "POST /apply": "designer",
 
 	"GET /pipelines": all, "GET /pipelines/{pipeline}": all, "POST /pipelines/{pipeline}/requests": all,
@@ -89,6 +90,7 @@ func newGuarded(t *testing.T) guarded {
 	backend.Model = func() *model.Model {
 		return &model.Model{Pipelines: []*model.Pipeline{{Name: "p", Nodes: []*model.Node{work}}}}
 	}
+	backend.Studio = failing[api.Studio]()
 	backend.Request = func(_ context.Context, order command.Order) (command.Outcome, error) {
 		g.requests <- order
 		return command.Outcome{Result: command.Applied}, nil
@@ -105,7 +107,9 @@ func newGuarded(t *testing.T) guarded {
 	return g
 }
 
-func failingBackend() (backend api.Backend) {
+func failingBackend() api.Backend { return failing[api.Backend]() }
+
+func failing[T any]() (backend T) {
 	for _, field := range reflect.ValueOf(&backend).Elem().Fields() {
 		if kind := field.Type(); kind.Kind() == reflect.Func {
 			field.Set(reflect.MakeFunc(kind, func([]reflect.Value) []reflect.Value {

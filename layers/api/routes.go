@@ -49,6 +49,8 @@ type Backend struct {
 
 	Workbench func(Holder) (Workbench, error)
 
+	Studio Studio
+
 	Listen     func(Listening) (Feed, error)
 	ReadReplay func(subject, ticket string) (Feed, error)
 }
@@ -110,6 +112,7 @@ func (b Backend) register(mux *http.ServeMux) huma.API {
 	b.publicationRoutes(api)
 	b.sessionRoutes(api)
 	b.chartRoutes(api)
+	b.designRoutes(api)
 	b.recordRoutes(api)
 	b.profileRoutes(api)
 	b.scriptRoutes(api)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -55,7 +54,7 @@ func (f *predictFlags) basis(pipeline string) (b basis, err error) {
 		return b, err
 	}
 	b.figures, b.origin.Figures = m.Figures(b.declared), "model"
-	b.figures.Rate = cmp.Or(b.figures.Rate, sourceRate(b.declared))
+	b.figures.Rate = cmp.Or(b.figures.Rate, b.declared.SourceRate())
 	if asked := f.calibration != (calibration{}); asked || !b.figures.HasDemands() && f.demands == nil {
 		measured, err := f.measure(b.figures)
 		if err != nil && !asked {
@@ -88,47 +87,20 @@ func choosePipeline(m *model.Model, name string) (*model.Pipeline, error) {
 	return m.Pipeline(name), err
 }
 
-// sourceRate adds up the rates that the sources are set to, unless one has none.
-func sourceRate(p *model.Pipeline) (total float64) {
-	for _, n := range p.Nodes {
-		if n.Kind == observe.Source {
-			if n.With["rate"].Float() == 0 {
-				return 0
-			}
-			total += n.With["rate"].Float()
-		}
-	}
-	return total
-}
-
 func (f *predictFlags) measure(stated *petri.Pipeline) (none petri.Calibrated, err error) {
 	since, err := parseSince(f.since, time.Now())
 	if err != nil {
 		return none, err
 	}
-	c := petri.NewCalibration(stated)
-	for snapshot, err := range project.RecordedSnapshots(f.path(f.recording), since) {
-		if err != nil {
-			return none, err
-		}
-		c.Add(snapshot)
-	}
-	return c.Result()
+	return project.Calibrate(stated, f.path(f.recording), since)
 }
 
 // reconcile moves each node to an algorithm that has a figure, unless the case names one, and
 // says where the figures depart from the model or the run.
 func (b basis) reconcile(figures *petri.Pipeline, c whatIfCase) (warnings []string) {
-	var unknown []string
+	warnings = figures.Reconcile(func(node string) bool { return c.sets("algorithm", node) })
 	for i, declared := range b.declared.Nodes {
 		n := &figures.Nodes[i]
-		if known := slices.Sorted(maps.Keys(n.Demands)); !n.HasDemand() && len(known) > 0 && !c.sets("algorithm", n.Name) {
-			warnings = append(warnings, fmt.Sprintf("%s has no demand for algorithm %s, so it is taken to run %s", n.Name, n.Algorithm, known[0]))
-			n.Algorithm = known[0]
-		}
-		if !n.HasDemand() && (n.Kind == observe.Family || n.Kind == observe.Window) {
-			unknown = append(unknown, n.Name)
-		}
 		if n.Tasks > declared.Partitions {
 			warnings = append(warnings, fmt.Sprintf("%s cannot really have %d tasks: this %s has at most %d", n.Name, n.Tasks, n.Kind, declared.Partitions))
 		}
@@ -136,9 +108,6 @@ func (b basis) reconcile(figures *petri.Pipeline, c whatIfCase) (warnings []stri
 			warnings = append(warnings, fmt.Sprintf("%s is taken as the model starts it, but the run ended with more tasks; for that, add --parallelism %[1]s=%d",
 				n.Name, b.ran.Nodes[i].Parallelism))
 		}
-	}
-	if unknown != nil {
-		warnings = append(warnings, "for want of a demand, these count as taking no time: "+strings.Join(unknown, ", "))
 	}
 	return warnings
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/bindings"
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
+	"github.com/qualimaster/qualimaster/cmd/internal/studio"
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/model"
@@ -172,6 +173,7 @@ func (h *host) wireAPI(context.Context) error {
 	}
 	return serve(api.Backend{
 		Past:      bus.Past.Asker(h.bus),
+		Studio:    studio.For(h.project, h.coordinator.Model, h.log),
 		UsePlugin: h.usePlugin, Apply: h.applyFolder, Workbench: h.workbenches(),
 		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
 
@@ -34,11 +35,33 @@ func (p Project) Include(path, pattern string) error {
 	if err != nil || m.PathUsers[path] == "" {
 		return errors.New("the model is written in a way that cannot be added to")
 	}
-	target, err := filepath.EvalSymlinks(modelPath)
-	if err != nil {
-		return err
+	return p.Rewrite(model.Text{ModelFile: string(edited)})
+}
+
+// Rewrite replaces some of the model's files, behind any links, once all are written out.
+func (p Project) Rewrite(files model.Text) error {
+	var ready []*renameio.PendingFile
+	for name, text := range files {
+		target, err := filepath.EvalSymlinks(filepath.Join(p.Dir, name))
+		if err != nil {
+			return err
+		}
+		file, err := renameio.NewPendingFile(target, renameio.WithExistingPermissions())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Cleanup() }()
+		if _, err := file.WriteString(text); err != nil {
+			return err
+		}
+		ready = append(ready, file)
 	}
-	return renameio.WriteFile(target, edited, 0o666, renameio.WithExistingPermissions())
+	for _, file := range ready {
+		if err := file.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withInclude knows the usual ways to write a list. The caller checks the result.

@@ -74,6 +74,15 @@ func loadModel(path string, readFile func(string) ([]byte, error)) (*model.Model
 	return model.Load(path, environment(filepath.Dir(path), readFile, plugins))
 }
 
+// Environment returns what the project's model is loaded in.
+func (p Project) Environment() (model.Environment, error) {
+	plugins, err := repository.Open(p.Dir)
+	if err != nil {
+		return model.Environment{}, err
+	}
+	return environment(p.Dir, os.ReadFile, plugins), nil
+}
+
 func environment(dir string, readFile func(string) ([]byte, error), plugins *repository.Repository) model.Environment {
 	return model.Environment{
 		Dir: dir, Catalog: catalog(), ReadFile: readFile, Glob: filepath.Glob, Added: plugins.Added(),

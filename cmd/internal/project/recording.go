@@ -11,6 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/engine/petri"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
 )
@@ -66,6 +67,18 @@ func KeptPolicy(sandbox *bindings.Sandbox, recordingDir, revision string) (adapt
 		return nil, fmt.Errorf("the scripts of revision %s are no longer kept: %w", revision, err)
 	}
 	return Compiler(sandbox)(scripts)
+}
+
+// Calibrate measures the figures of a pipeline in the RecordedSnapshots.
+func Calibrate(stated *petri.Pipeline, path string, since time.Time) (none petri.Calibrated, err error) {
+	c := petri.NewCalibration(stated)
+	for snapshot, err := range RecordedSnapshots(path, since) {
+		if err != nil {
+			return none, err
+		}
+		c.Add(snapshot)
+	}
+	return c.Result()
 }
 
 func exists(path string) bool {
