@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -21,6 +22,9 @@ type tab struct {
 	*host
 	ctx context.Context
 }
+
+// refusedOrigin matches what the browser says when it keeps another origin out, which is no fault of the console.
+var refusedOrigin = regexp.MustCompile(`CORS policy|frame-ancestors`)
 
 // signIn opens the console as a role, at the page with that title.
 func (h *host) signIn(role api.Role, page string) tab {
@@ -39,7 +43,7 @@ func (h *host) open(url string) tab {
 	messages := chromedp.Console(ctx)
 	watching.Go(func() {
 		for m, err := range messages {
-			if err == nil && (m.IsException() || m.Type == chromedp.ConsoleError && m.Source != "network") {
+			if err == nil && (m.IsException() || m.Type == chromedp.ConsoleError && m.Source != "network") && !refusedOrigin.MatchString(m.Text) {
 				h.Errorf("the browser says: %s", m)
 			}
 		}

@@ -10,4 +10,7 @@ interface Page {
 }
 
 /** The pages, in the order of the menu. Each is loaded when it is first opened. */
-export const pages: Page[] = [{ title: "Run", roles: ["designer", "manager"], View: lazy(() => import("../run/RunPage")) }];
+export const pages: Page[] = [
+  { title: "Run", roles: ["designer", "manager"], View: lazy(() => import("../run/RunPage")) },
+  { title: "Decide", roles: ["designer", "manager"], View: lazy(() => import("../decide/DecidePage")) },
+];

@@ -69,7 +69,7 @@ export function Plot(props: Props) {
   return (
     <figure className="plot">
       <div ref={holder} className={pointed?.mark ? "on-mark" : ""} style={{ height }} aria-hidden />
-      {pointed && <small className="plot-tip clipped">{pointed.mark?.text ?? (at in times && formatTime(times[at] ?? 0))}</small>}
+      {pointed && <small className="plot-tip clipped">{pointed.mark?.text() ?? (at in times && formatTime(times[at] ?? 0))}</small>}
       <figcaption>
         {series.map((each, index) => (
           <span key={each.label}>

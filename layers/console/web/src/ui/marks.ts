@@ -5,7 +5,7 @@ import { colour } from "./theme";
 /** Something that happened at a time on a Plot. */
 export interface Mark {
   time: number;
-  text: string;
+  text: () => string;
   tone: Tone;
   open: () => void;
 }

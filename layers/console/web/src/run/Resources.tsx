@@ -1,0 +1,101 @@
+import type { Schemas } from "../api/client";
+import { bytes, percent, plural } from "../ui/format";
+import { Badge, Panel } from "../ui/parts";
+import { bandOf } from "./load";
+import { Meter } from "./Meter";
+
+export function Machines({ status }: { status: Schemas["Status"] }) {
+  const { slots = 0, free_slots = 0, cpu } = status.observables;
+  const machines = status.machines ?? [];
+  // A host without workers has its figures as the cluster's.
+  const alone = machines.length === 1 && machines[0]?.name === "local";
+  return (
+    <Panel title="Machines" actions={<small>{`${Math.max(0, free_slots)} of ${plural(slots, "slot")} free`}</small>} flush>
+      <ul className="run-list">
+        {machines.map((machine) => (
+          <Machine
+            key={machine.name}
+            {...machine}
+            {...(alone && { used: slots - free_slots, observables: cpu === undefined ? {} : { cpu } })}
+          />
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+function Machine({
+  name,
+  slots,
+  used = 0,
+  available,
+  draining,
+  provisioned,
+  observables: { cpu, memory } = {},
+  homes,
+  devices,
+}: Schemas["Machine"]) {
+  const notes = [
+    memory !== undefined && `${bytes(memory)} of memory`,
+    homes && `home of ${homes.join(", ")}`,
+    devices && `offers ${devices.join(", ")}`,
+    provisioned && "provisioned",
+  ].filter(Boolean);
+  return (
+    <li>
+      <div className="run-line">
+        <strong className="clipped">{name}</strong>
+        {!available ? (
+          <Badge tone="bad">away</Badge>
+        ) : draining ? (
+          <Badge tone="warn">draining</Badge>
+        ) : (
+          <Badge tone="good">available</Badge>
+        )}
+      </div>
+      <div className="run-gauges">
+        <small>slots</small>
+        <Meter share={used / Math.max(1, slots)} tone={used > slots ? "bad" : "accent"} />
+        <small>{`${used} of ${slots}`}</small>
+        {cpu !== undefined && <Share label="cpu" share={cpu} />}
+      </div>
+      {notes.length > 0 && <small>{notes.join(" · ")}</small>}
+    </li>
+  );
+}
+
+export function Devices({ devices }: { devices: Schemas["Device"][] }) {
+  return (
+    <Panel title="Devices" flush>
+      <ul className="run-list">
+        {devices.map(({ name, address, available, engines, free_engines, load, trouble }) => (
+          <li key={name}>
+            <div className="run-line">
+              <strong className="clipped">{name}</strong>
+              <Badge tone={available ? "good" : "bad"}>{available ? "available" : "away"}</Badge>
+            </div>
+            {available && (
+              <div className="run-gauges">
+                <small>engines</small>
+                <Meter share={1 - free_engines / Math.max(1, engines)} tone="accent" />
+                <small>{`${engines - free_engines} of ${engines}`}</small>
+                <Share label="load" share={load} />
+              </div>
+            )}
+            <small>{trouble ?? address}</small>
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+function Share({ label, share }: { label: string; share: number }) {
+  return (
+    <>
+      <small>{label}</small>
+      <Meter share={share} tone={bandOf(share).tone} />
+      <small>{percent(share)}</small>
+    </>
+  );
+}
