@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -85,7 +86,7 @@ func inCluster[In, Out any](b Backend, do func(context.Context, In) (Out, error)
 }
 
 // Publish sends the files that the cluster lacks, and returns once it runs the publication. Faults come back as a fault.List.
-func (c *Client) Publish(ctx context.Context, request PublishRequest, open func(path string) (io.ReadCloser, error)) (Applied, error) {
+func (c *Client) Publish(ctx context.Context, request PublishRequest, project fs.FS) (Applied, error) {
 	missing, err := post[[]string](ctx, c, "publication/missing", request.Files)
 	if err != nil {
 		return Applied{}, err
@@ -99,7 +100,7 @@ func (c *Client) Publish(ctx context.Context, request PublishRequest, open func(
 		if !listed {
 			return Applied{}, errors.New("the host asks for a file that is not in the publication")
 		}
-		content, err := open(path)
+		content, err := project.Open(path)
 		if err != nil {
 			return Applied{}, err
 		}

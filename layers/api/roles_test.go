@@ -38,8 +38,8 @@ var routeRoles = map[string]string{
 	"GET /profile": staff, "POST /profile": "designer",
 	"GET /healthz": strangers, "GET /readyz": strangers, "GET /metrics": staff, "GET /openapi.json": all,
 	"GET /status": staff, "GET /policy": staff, "GET /tactics": staff, "GET /decisions": staff, "GET /explain": staff,
-	"GET /forecasts":    staff,
-	"POST /publication": nobody, "POST /publication/missing": nobody, "PUT /publication/files/{sha256}": nobody,
+	"GET /forecasts": staff,
+	"GET /dead":      "designer", "POST /publication": nobody, "POST /publication/missing": nobody, "PUT /publication/files/{sha256}": nobody,
 
 	"GET /session": all, "POST /links": all,
 	"GET /history": staff, "GET /observables": staff, "GET /cockpits": staff, "PUT /cockpits": staff, "DELETE /cockpits": staff,

@@ -2,6 +2,7 @@ package control
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
+	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -27,20 +29,23 @@ func (g *globals) deadCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	limit := cmd.Flags().UintP("limit", "n", 100, "list the latest so many of each pipeline; 0 lists all")
-	cmd.RunE = g.answering(func(_ *cobra.Command, args []string) (answer, error) {
+	cmd.RunE = g.answering(func(cmd *cobra.Command, args []string) (answer, error) {
 		p, err := g.project()
 		if err != nil {
 			return answer{}, err
+		}
+		subject := append(args, "")[0]
+		if g.server != "" || p.State().Clustered() {
+			return lettersAnswer(g.askForLetters(cmd.Context(), api.DeadQuery{Subject: subject, Limit: int(*limit)}))
 		}
 		m, err := p.Model()
 		if err != nil {
 			return answer{}, exit.With(exit.WrongUsage, err)
 		}
-		subject := append(args, "")[0]
 		if known := subjects(m); subject != "" && !slices.Contains(known, subject) {
 			return answer{}, exit.With(exit.WrongUsage, fmt.Errorf("there is no pipeline or node %q%s", subject, fault.Suggest(subject, known)))
 		}
-		return listLetters(data.NewDeadLetters(p.State().DeadLetters()), m, subject, int(*limit))
+		return lettersAnswer(project.WaitingLetters(m, subject, int(*limit), func(string) (string, error) { return p.State().DeadLetters(), nil }))
 	})
 	return cmd
 }
@@ -55,23 +60,22 @@ func subjects(m *model.Model) (all []string) {
 	return all
 }
 
-func listLetters(store *data.DeadLetters, m *model.Model, subject string, limit int) (answer, error) {
-	listed, total := []data.Letter{}, 0
-	for _, p := range m.Pipelines {
-		var latest []data.Letter
-		err := store.Waiting(p.Name, func(l data.Letter) {
-			if !slices.Contains([]string{"", p.Name, observe.Subject(p.Name, l.Node)}, subject) {
-				return
-			}
-			total++
-			if latest = append(latest, l); limit > 0 && len(latest) > limit {
-				latest = latest[1:]
-			}
-		})
-		if err != nil {
-			return answer{}, err
-		}
-		listed = append(listed, latest...)
+func (g *globals) askForLetters(ctx context.Context, q api.DeadQuery) (listed []data.Letter, total int, err error) {
+	host, err := g.client()
+	if err != nil {
+		return nil, 0, err
+	}
+	list, err := host.Dead(ctx, q)
+	listed = make([]data.Letter, len(list.Letters))
+	for i := 0; err == nil && i < len(listed); i++ {
+		err = json.Unmarshal(list.Letters[i], &listed[i])
+	}
+	return listed, list.Waiting, err
+}
+
+func lettersAnswer(listed []data.Letter, total int, err error) (answer, error) {
+	if err != nil {
+		return answer{}, err
 	}
 	var text strings.Builder
 	for _, l := range listed {

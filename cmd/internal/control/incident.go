@@ -112,6 +112,9 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 		return nil, "", err
 	}
 	if in.Decision, err = incident.Find(in.Recording, f.id); err != nil {
+		if p.State().Clustered() {
+			err = fmt.Errorf("%w; in a cluster each host records only while it leads, so ask in the folder of the one that led then", err)
+		}
 		return nil, "", err
 	}
 	file = f.path(cmp.Or(f.output, filepath.Join(project.ScriptsDir, fmt.Sprintf("incident_%d_test.yaml", in.Decision.ID))))

@@ -18,7 +18,7 @@ type knowledge interface {
 }
 
 func (g *globals) knowledge(p project.Project, m *model.Model) (knowledge, error) {
-	if _, err := p.State().Address(); err == nil || g.server != "" {
+	if _, err := p.State().Address(); err == nil || g.server != "" || p.State().Clustered() {
 		return g.client()
 	}
 	return storedKnowledge{p.State(), m}, nil

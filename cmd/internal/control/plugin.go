@@ -78,9 +78,10 @@ func (g *globals) shelving(do func(context.Context, shelf, []string) (answer, er
 	})
 }
 
+// hostRuns reports whether a host starts programs from this very repository.
 func (s shelf) hostRuns() bool {
 	_, err := s.project.State().Address()
-	return err == nil
+	return err == nil && !s.project.State().Clustered()
 }
 
 func (s shelf) list() []report.Plugin {
@@ -126,6 +127,9 @@ func (s shelf) use(ctx context.Context, b repository.Build) (used report.UsedPlu
 		return used, asRefusal(err)
 	}
 	used = report.UsedPlugin{Build: b, Warnings: pluginWarnings(m, next.Path(b))}
+	if s.project.State().Clustered() {
+		used.Warnings = append(used.Warnings, "the cluster gets it only once you publish the project, with qmctl apply")
+	}
 	if s.hostRuns() {
 		if used.Host, err = s.tellHost(ctx, b); err != nil {
 			return used, err

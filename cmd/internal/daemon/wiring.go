@@ -179,7 +179,7 @@ func (h *host) wireAPI(context.Context) error {
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },
 		ReadReplay: func(subject, ticket string) (api.Feed, error) { return h.replays.Open(subject, ticket) },
 		Observe:    bus.Observe.Asker(h.bus), Policy: bus.Policy.Asker(h.bus), Details: bus.Details.Asker(h.bus),
-		Resend: bus.Resend.Asker(h.bus), Profile: bus.Profile.Asker(h.bus), Teach: bus.Teach.Asker(h.bus),
+		Dead: h.listDead, Resend: bus.Resend.Asker(h.bus), Profile: bus.Profile.Asker(h.bus), Teach: bus.Teach.Asker(h.bus),
 		Tactics: bus.Tactics.Asker(h.bus), Decisions: bus.Decisions.Asker(h.bus), Order: bus.Orders.Asker(h.bus), Decided: decided,
 	})
 }

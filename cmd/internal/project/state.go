@@ -104,6 +104,9 @@ func (s State) PublishAddress(url string) error {
 // host left behind, as another program may have that port by now.
 func (s State) Address() (string, error) {
 	noHost := fmt.Errorf("no host runs the project in %s; start one with qmd run, or name another project with -C", filepath.Dir(s.Dir))
+	if s.Clustered() {
+		noHost = fmt.Errorf("%s belongs to a cluster, and no host runs in it; name a running host's folder with -C, or its address with --server", filepath.Dir(s.Dir))
+	}
 	url, err := s.read("address")
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", noHost
