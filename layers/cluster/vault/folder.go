@@ -68,6 +68,12 @@ func (f *Folder) Commit(ctx context.Context) error {
 	if err == nil {
 		err = f.publish(ctx, files)
 	}
+	if refusedWith(err, refusals...) {
+		// What has been sent would keep a full stream full. The last manifest once more sweeps it away.
+		if f.known = nil; errors.Is(f.publish(ctx, f.head.Files), ErrFenced) {
+			err = ErrFenced
+		}
+	}
 	return f.shelf.blame(err)
 }
 
