@@ -14,7 +14,7 @@ import (
 const maxListingBytes = 4 << 20
 
 // ErrPublishInstead is the answer of a cluster to a request that it read the host's own folder.
-var ErrPublishInstead = errors.New("a cluster runs what has been published to it, and no host's folder; publish the project with qmctl apply")
+var ErrPublishInstead = errors.New("a cluster runs what has been published to it, or saved through the API, and reads no host's folder; publish one with qmctl apply")
 
 // Publication is the files of a project that a cluster needs, by their paths in it, with slashes.
 type Publication map[string]PublishedFile

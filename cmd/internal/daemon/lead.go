@@ -110,9 +110,7 @@ func (h *host) endIfUnsettled() {
 func (h *host) offerAPI(backend api.Backend) error {
 	o := h.office
 	backend.CockpitFile, backend.Publisher = h.project.State().Cockpits(), publisher{h}
-	backend.Apply = func(context.Context, api.ApplyRequest, string) (api.Applied, error) {
-		return api.Applied{}, api.ErrPublishInstead
-	}
+	backend.Apply, backend.Studio.Save = publisher{h}.applyDraft, o.savingDraft(backend.Studio.Save)
 	backend.UsePlugin = func(context.Context, api.PluginVersion, string) (api.Replacement, error) {
 		return api.Replacement{}, api.ErrPublishInstead
 	}

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
-	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/cluster/keeper"
 	"github.com/qualimaster/qualimaster/layers/cluster/vault"
@@ -80,10 +77,7 @@ func (o *office) take() (err error) {
 	if err != nil {
 		return err
 	}
-	follows := func(relative string) bool {
-		return slices.Contains([]string{state.Journal(), state.Cockpits()}, filepath.Join(state.Dir, relative)) || adaptation.IsState(relative)
-	}
-	o.state, err = v.ClaimOrFound(o.ctx, leaderFolder, epoch, state.Dir, follows)
+	o.state, err = v.ClaimOrFound(o.ctx, leaderFolder, epoch, state.Dir, state.FollowsLeader)
 	o.committed.Store(new(time.Now()))
 	return err
 }

@@ -6,67 +6,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/qualimaster/qualimaster/bindings"
-	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
-	"github.com/qualimaster/qualimaster/cmd/internal/report"
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/bus"
 	"github.com/qualimaster/qualimaster/layers/data"
 )
-
-var errNoProject = errors.New("there is no project to publish")
-
-// publishHome gives a new cluster the project in the host's own folder.
-func (o *office) publishHome() error {
-	if o.project.Exists() != nil {
-		return errNoProject
-	}
-	files, err := o.project.Publication()
-	if err != nil {
-		return exit.With(exit.WrongUsage, err)
-	}
-	depot := o.project.State().Depot()
-	for path, f := range files {
-		if err := depot.Take(filepath.Join(o.project.Dir, path), f); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(depot.Lay(files, o.project.Published()), depot.Clear()); err != nil {
-		return err
-	}
-	if err := vet(o.ctx, o.project.Published()); err != nil {
-		return exit.With(exit.WrongUsage, err)
-	}
-	if err := o.commit(o.ctx, o.published); err != nil {
-		return err
-	}
-	o.compared = true
-	o.print(fmt.Sprintf("published the project in %s", o.project.Dir))
-	return nil
-}
-
-// compareProjects says once if the host's folder holds another project than the cluster runs.
-func (s *standby) compareProjects() {
-	if s.compared || s.project.Exists() != nil {
-		return
-	}
-	s.compared = true
-	const runs = "the cluster runs the published project, and not the one in %s, %s"
-	own, ownErr := s.project.Publication()
-	published, err := s.project.Published().Files()
-	if changes := project.FileChanges(published, own); ownErr != nil {
-		s.print(fmt.Sprintf(runs, s.project.Dir, "which cannot be published:\n"+ownErr.Error()))
-	} else if err == nil && len(changes) > 0 {
-		s.print(fmt.Sprintf(runs, s.project.Dir, "where "+report.FileChanges(changes)+"; qmctl apply publishes it"))
-	}
-}
 
 // vet finds what would keep a host from leading with a copy, or from taking up its scripts.
 func vet(ctx context.Context, copied project.Project) error {
@@ -110,21 +60,24 @@ func (p publisher) Receive(sha256 string, content io.Reader) error {
 	return p.depot().Receive(sha256, content)
 }
 
-// Publish puts the model in force, and then the scripts. So a leader that is lost between the two
-// leaves a pair that has been tried.
 func (p publisher) Publish(ctx context.Context, request api.PublishRequest, by string) (applied api.Applied, err error) {
+	err = p.office.changingProject(func() (err error) {
+		applied, err = p.publish(ctx, request, by, nil)
+		return err
+	})
+	return applied, err
+}
+
+// publish puts the model in force, and then the scripts. So a leader that is lost between the two
+// leaves a pair that has been tried. Saved is the paths that count as saved through the API afterwards.
+func (p publisher) publish(ctx context.Context, request api.PublishRequest, by string, saved []string) (applied api.Applied, err error) {
 	o := p.office
-	o.publishing.Lock()
-	defer o.publishing.Unlock()
-	if err := o.restraint(); err != nil {
-		return applied, err
-	}
 	before, err := p.depot().Stock(p.project)
 	if err != nil {
 		return applied, err
 	}
 	changes := project.FileChanges(before, request.Files)
-	if err := p.checkSaved(changes); err != nil && !request.Overwrite {
+	if err := p.checkSaved(changes, request.Files); err != nil && !request.Overwrite {
 		return applied, err
 	}
 	if err := p.propose(ctx, request.Files); err != nil {
@@ -135,27 +88,17 @@ func (p publisher) Publish(ctx context.Context, request api.PublishRequest, by s
 	if err != nil || request.DryRun {
 		return applied, errors.Join(err, o.settle(p.depot().Lay(before, p.project)))
 	}
-	if err := o.settle(errors.Join(p.depot().Lay(request.Files, p.project), p.project.SetSaved(nil), p.depot().Clear())); err != nil {
+	if err := o.settle(errors.Join(p.depot().Lay(request.Files, p.project), p.project.SetSaved(saved), p.depot().Clear())); err != nil {
 		return applied, err
+	}
+	if err := p.trimDraft(changes, request.Files); err != nil {
+		applied.Troubles = append(applied.Troubles, "the console may still show an earlier draft: "+err.Error())
 	}
 	if p.coordinator.Model().Shipped == p.model.Shipped { // else the next term reads the scripts
 		order := command.Order{Command: command.Command{Op: command.Reload}, By: by, Reason: request.Reason}
 		applied.Troubles = append(applied.Troubles, p.reloadIfChanged(ctx, changes, order)...)
 	}
 	return applied, nil
-}
-
-// checkSaved keeps a folder that is behind from undoing what others have saved.
-func (p publisher) checkSaved(changes []api.FileChange) error {
-	saved, err := p.project.Saved()
-	saved = slices.DeleteFunc(saved, func(path string) bool {
-		return !slices.ContainsFunc(changes, func(c api.FileChange) bool { return c.Path == path })
-	})
-	if len(saved) > 0 {
-		return fmt.Errorf("this would undo what has been saved through the console or the API in %s; copy that from %s on the host %s, or give --overwrite",
-			strings.Join(saved, ", "), p.project.Dir, p.settings.Name)
-	}
-	return err
 }
 
 // propose checks a publication, and shows it to the workers as the candidate.
@@ -222,6 +165,16 @@ func withScriptsOf(other, files api.Publication) api.Publication {
 	return mixed
 }
 
+// changingProject has changes take turns.
+func (o *office) changingProject(change func() error) error {
+	o.publishing.Lock()
+	defer o.publishing.Unlock()
+	if err := o.restraint(); err != nil {
+		return err
+	}
+	return change()
+}
+
 // settle commits the copy that has just been laid out. If either has failed, the copy may differ from
 // what is stored, and so the term ends: the next begins with the latter.
 func (o *office) settle(laying error) error {
@@ -234,25 +187,4 @@ func (o *office) settle(laying error) error {
 		o.end(err)
 	}
 	return err
-}
-
-// saving runs what edits some files of the host's project. In a cluster it publishes them too.
-func (h *host) saving(paths []string, edit func() error) error {
-	o := h.office
-	if o == nil {
-		return edit()
-	}
-	o.publishing.Lock()
-	defer o.publishing.Unlock()
-	if err := o.restraint(); err != nil {
-		return err
-	}
-	saved, err := h.project.Saved()
-	if err != nil {
-		return err
-	}
-	if err = edit(); err == nil {
-		saved = append(saved, paths...)
-	}
-	return errors.Join(err, o.settle(h.project.SetSaved(saved)))
 }

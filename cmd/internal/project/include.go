@@ -40,6 +40,9 @@ func (p Project) Include(path, pattern string) error {
 
 // Rewrite replaces some of the model's files, behind any links, once all are written out.
 func (p Project) Rewrite(files model.Text) error {
+	if p.drafted {
+		return p.saveDraft(files)
+	}
 	var ready []*renameio.PendingFile
 	for name, text := range files {
 		target, err := filepath.EvalSymlinks(filepath.Join(p.Dir, name))

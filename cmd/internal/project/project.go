@@ -28,6 +28,8 @@ type Project struct {
 	Dir string // absolute
 	// home is the folder of the host or worker, if Dir is its copy of a published project.
 	home string
+	// drafted lays the draft of the model over that copy.
+	drafted bool
 }
 
 // At returns the project in a folder. It reads nothing yet.
@@ -52,11 +54,11 @@ func (p Project) Model() (*model.Model, error) {
 	if err := p.Exists(); err != nil {
 		return nil, err
 	}
-	plugins, err := repository.Open(p.Dir)
+	env, err := p.Environment()
 	if err != nil {
 		return nil, err
 	}
-	return p.ModelWith(plugins)
+	return model.Load(ModelFile, env)
 }
 
 // LoadModel reads and validates a model file. Its faults come back as a fault.List.
@@ -80,7 +82,7 @@ func (p Project) Environment() (model.Environment, error) {
 	if err != nil {
 		return model.Environment{}, err
 	}
-	return environment(p.Dir, os.ReadFile, plugins), nil
+	return p.environment(plugins), nil
 }
 
 func environment(dir string, readFile func(string) ([]byte, error), plugins *repository.Repository) model.Environment {

@@ -36,12 +36,11 @@ func (p Project) Publication() (api.Publication, error) {
 	if err := p.Exists(); err != nil {
 		return nil, err
 	}
-	plugins, err := repository.Open(p.Dir)
+	env, err := p.Environment()
 	if err != nil {
 		return nil, err
 	}
 	named := []string{filepath.Join(p.Dir, ScriptsDir), filepath.Join(p.Dir, repository.IndexFile)}
-	env := p.environment(plugins)
 	env.Locate = func(path string) string {
 		named = append(named, path)
 		return path

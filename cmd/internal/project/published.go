@@ -12,6 +12,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/cmd/internal/repository"
 	"github.com/qualimaster/qualimaster/engine/model"
+	"github.com/qualimaster/qualimaster/layers/adaptation"
 )
 
 // Published returns this machine's copy of the project that its cluster runs. The copy has p's
@@ -24,6 +25,9 @@ func (p Project) Candidate() Project { return p.copyIn("candidate") }
 func (p Project) copyIn(folder string) Project {
 	return Project{Dir: p.State().path(folder), home: p.Home().Dir}
 }
+
+// IsCopy reports whether the project is a copy of a published one.
+func (p Project) IsCopy() bool { return p.home != "" }
 
 // Home returns the project in whose state a copy lies, and any other project itself.
 func (p Project) Home() Project { return Project{Dir: cmp.Or(p.home, p.Dir)} }
@@ -44,13 +48,20 @@ func (p Project) Local(portable string) string {
 	return filepath.Join(p.Home().Dir, portable)
 }
 
+// FollowsLeader reports whether a file of the state is handed from one leader of a cluster to the next.
+func (s State) FollowsLeader(relative string) bool {
+	path := s.path(relative)
+	_, drafted := below(s.Draft().Dir, path)
+	return drafted && filepath.Base(path)[0] != '.' || path == s.Journal() || path == s.Cockpits() || adaptation.IsState(relative)
+}
+
 // environment loads a copy's model as if it lay in its home.
 func (p Project) environment(plugins *repository.Repository) model.Environment {
 	env := environment(p.Home().Dir, os.ReadFile, plugins)
-	if p.home == "" {
+	if !p.IsCopy() {
 		return env
 	}
-	env.ReadFile = func(path string) ([]byte, error) { return os.ReadFile(rebase(path, p.home, p.Dir)) }
+	env.ReadFile = p.readCopied
 	env.Glob = func(pattern string) ([]string, error) {
 		paths, err := filepath.Glob(rebase(pattern, model.EscapeGlob(p.home), model.EscapeGlob(p.Dir)))
 		for i := range paths {

@@ -52,7 +52,7 @@ func (s *studio) predict(request api.PredictionRequest, by api.Holder) (none api
 func (s *studio) measure(name string) *petri.Pipeline {
 	m := s.inForce()
 	if p := m.Pipeline(name); p != nil {
-		if measured, err := project.Calibrate(m.Figures(p), s.project.Dir, time.Now().Add(-lookback)); err == nil {
+		if measured, err := project.Calibrate(m.Figures(p), s.project.Home().Dir, time.Now().Add(-lookback)); err == nil {
 			return measured.Pipeline
 		}
 	}

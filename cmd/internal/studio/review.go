@@ -26,8 +26,11 @@ func (s *studio) review(draft api.ModelDraft, by api.Holder) (api.ModelReview, e
 		review.Ports[subject] = api.NodePorts{Inputs: n.Inputs, Outputs: n.Outputs}
 	}
 	// Only now may the files that it names be looked at.
-	if len(review.Faults) == 0 {
-		review.Warnings, review.Statistics = atlas.locate(s.project.CheckConnectors(next.Model)), statisticsOf(next.Survey)
+	if len(review.Faults) > 0 {
+		return review, nil
+	}
+	if review.Statistics = statisticsOf(next.Survey); !s.project.IsCopy() { // else the workers have them
+		review.Warnings = atlas.locate(s.project.CheckConnectors(next.Model))
 	}
 	return review, nil
 }

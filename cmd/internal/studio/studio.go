@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -31,7 +30,7 @@ type studio struct {
 
 // For returns the studio of a project whose host runs the model that inForce gives.
 func For(p project.Project, inForce func() *model.Model, log *slog.Logger) api.Studio {
-	s := &studio{project: p, inForce: inForce, log: log}
+	s := &studio{project: p.Editable(), inForce: inForce, log: log}
 	return api.Studio{Open: s.open, Review: s.review, Save: s.save, Predict: s.predict}
 }
 
@@ -107,7 +106,7 @@ func (s *studio) drafted(draft api.ModelDraft, by api.Holder) (next version, edi
 	next.env, next.before = overlaid(env, edited), saved.Text
 	next.Survey = model.TakeSurvey(project.ModelFile, next.env)
 	if by.Role != api.Administrator {
-		next.reserved = guard{s.project.Dir, saved.Survey, next.Survey}.faults()
+		next.reserved = guard{env.Dir, saved.Survey, next.Survey}.faults()
 	}
 	return next, edited, nil
 }
@@ -143,8 +142,12 @@ func (s *studio) save(draft api.ModelDraft, by api.Holder) (api.Design, error) {
 		return api.Design{}, err
 	}
 	// Loading takes a while if it asks plugins, so an editor may have saved meanwhile.
+	env, err := s.project.Environment()
+	if err != nil {
+		return api.Design{}, err
+	}
 	for name := range edited {
-		if now, err := os.ReadFile(filepath.Join(s.project.Dir, name)); err != nil || string(now) != next.before[name] {
+		if now, err := env.ReadFile(filepath.Join(env.Dir, name)); err != nil || string(now) != next.before[name] {
 			return api.Design{}, errChanged
 		}
 	}
