@@ -7,7 +7,7 @@ export FLINK_LIB
 # The race detector needs a C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build console console-if-possible fpga fpga-check demo test test-console lint lint-console bench tools flink clean
+.PHONY: build console console-if-possible fpga fpga-check demo test test-flink test-console lint lint-console bench tools flink clean
 
 build: console-if-possible
 	CGO_ENABLED=0 go build -o bin/ ./cmd/qmd ./cmd/qmctl
@@ -78,7 +78,12 @@ tools: $(TOOLS)/lint/bin/golangci-lint
 
 flink: $(FLINK_LIB)
 
-$(TOOLS)/lint/bin/golangci-lint:
+$(TOOLS)/lint/bin/golangci-# The part of `make test` that is about Flink, after installing it.
+test-flink: flink
+	go test $(RACE) -count=1 -vet=off ./layers/target/flink/...
+	go test $(RACE) -count=1 -vet=off -v -run 'Flink|Conforms' ./test
+
+lint:
 	micromamba create -qy -p "$(TOOLS)/lint" -c conda-forge golangci-lint=2.12.2 lua-language-server=3.17.1
 
 $(FLINK_LIB):

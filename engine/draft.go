@@ -76,7 +76,7 @@ func (t *trial) check(d *draft) error {
 	}
 	slices.Reverse(e.undoing)
 	d.commands, d.undo = effective, e.undoing
-	return cmp.Or(t.guardRules(e), t.memory.admit(d.memory))
+	return cmp.Or(t.guardRules(e), t.guardAdvice(effective), t.memory.admit(d.memory))
 }
 
 func startsOrStops(c command.Command) bool { return c.Op == command.Start || c.Op == command.Stop }

@@ -22,6 +22,7 @@ func (e *Engine) DryRun(p Policy, snapshot *observe.Snapshot) error {
 	if err := e.checkNames(p.Manifest()); err != nil {
 		return err
 	}
+	e.discover(snapshot)
 	r := rehearsal{
 		Engine: e, candidate: index(p), reached: map[string]bool{},
 		scene: e.newScene(snapshot, p.Manifest()),
@@ -29,6 +30,9 @@ func (e *Engine) DryRun(p Policy, snapshot *observe.Snapshot) error {
 	subjects := map[Scope][]string{EachCluster: {""}}
 	var others []string
 	for _, pipeline := range snapshot.Pipelines {
+		if pipeline.Job != nil && len(pipeline.Nodes) == 0 {
+			continue
+		}
 		subjects[EachPipeline] = append(subjects[EachPipeline], pipeline.Name)
 		for _, node := range pipeline.Nodes {
 			if subject := observe.Subject(pipeline.Name, node.Name); node.Kind == observe.Family {

@@ -136,6 +136,7 @@ func (e *Engine) adopt(p Policy, earlier string) {
 // The same inputs in the same order give the same outputs.
 func (e *Engine) Step(in Input) Output {
 	s := &step{Engine: e, now: in.Snapshot.Time, snapshot: in.Snapshot}
+	e.discover(in.Snapshot)
 	for _, deed := range in.Deeds {
 		deed.Time, deed.Revision = s.now, e.manifest.Revision
 		s.conclude(&deed, deed.Verdict)

@@ -54,10 +54,10 @@ type Expectation struct {
 func (e *Engine) Forecasts(snapshot *observe.Snapshot, q ForecastQuery) []SourceForecast {
 	all := []SourceForecast{}
 	for _, subject := range slices.Sorted(maps.Keys(e.nodes)) {
-		if e.nodes[subject].Kind != observe.Source || !slices.Contains([]string{"", subject, pipelineOf(subject)}, q.Subject) {
+		if !slices.Contains([]string{"", subject, pipelineOf(subject)}, q.Subject) {
 			continue
 		}
-		if _, n, err := snapshot.Node(subject); err == nil {
+		if _, n, err := snapshot.Node(subject); err == nil && n.IsSource() {
 			all = append(all, e.forecastOf(subject, n, snapshot.Time, q))
 		}
 	}

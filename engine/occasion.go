@@ -111,7 +111,7 @@ func (s *step) subjectsOf(about ...string) map[Scope][]string {
 	for _, subject := range about {
 		p, err := s.snapshot.Pipeline(pipelineOf(subject))
 		switch {
-		case err != nil:
+		case err != nil, p.Job != nil && len(p.Nodes) == 0: // it has not been found yet
 		case subject == p.Name:
 			add(EachPipeline, p.Name)
 			for i := range p.Nodes {
@@ -148,7 +148,7 @@ func (s *step) react(occasions []*occasion) {
 		if o.event.Kind == event.Request {
 			s.grantIfHolding(o)
 		}
-		if s.lastQuestion(o.event) {
+		if s.lastQuestion(o.event) && s.jobOf(o.event.Subject) == nil { // a job keeps its sizes itself
 			if pins == nil {
 				pins = s.pinsByPipeline()
 			}
@@ -199,6 +199,11 @@ func (s *step) enlist(o *occasion) {
 func (s *step) barred(name, subject string) string {
 	if kind, foreign := s.foreignKind(s.strategies[name], subject); foreign {
 		return "it is not for a " + string(kind)
+	}
+	if tactic := s.tactics[name]; tactic != nil && len(tactic.Needs) > 0 {
+		if cannot := s.jobOf(subject).Cannot(tactic.Needs...); cannot != "" {
+			return "skipped, as " + cannot
+		}
 	}
 	if freeze, frozen := s.disabled(wholePolicy, pipelineOf(subject)); frozen {
 		return freeze.Sentence()

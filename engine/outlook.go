@@ -26,6 +26,8 @@ type history struct {
 	// Watched is when a pipeline's latency was last looked at, and Late what it was last known to be.
 	Watched time.Time `json:"watched,omitzero"`
 	Late    bool      `json:"late,omitempty"`
+	// Resized is when a node of the pipeline was last seen at a new size.
+	Resized time.Time `json:"resized,omitzero"`
 }
 
 // lookAhead learns from a tick.
@@ -36,12 +38,21 @@ func (s *step) lookAhead() {
 			outlook, past := s.run.outlookOf(p.Name)
 			past.watchLatency(p, s.now, outlook.Values)
 		}
+		resized := false
 		for j := range p.Nodes {
-			if n := &p.Nodes[j]; p.State == observe.Started && (n.Kind == observe.Source || n.Kind == observe.Family || n.Kind == observe.Window) {
+			if n := &p.Nodes[j]; p.State == observe.Started && (n.Kind == observe.Source || n.Kind.Scalable()) {
 				outlook, past := s.run.outlookOf(observe.Subject(p.Name, n.Name))
+				resized = resized || past.Tasks > 0 && past.Tasks != n.Parallelism
 				past.watchGrowth(n, outlook.Values)
 				past.watchRate(p, n, s.now, s.model.Tick, outlook)
 			}
+		}
+		if past := s.run.Histories[p.Name]; resized || past != nil && !past.Resized.IsZero() {
+			outlook, past := s.run.outlookOf(p.Name)
+			if resized {
+				past.Resized = s.now
+			}
+			outlook.Values[observe.SinceRescale] = s.now.Sub(past.Resized).Seconds()
 		}
 	}
 }

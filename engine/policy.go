@@ -98,6 +98,8 @@ type Tactic struct {
 	Place fault.Place `json:"place"`
 	// Settle is how long its plan is given to work before it is judged.
 	Settle time.Duration `json:"settle_ns"`
+	// Needs lists operations. It is skipped where the target cannot carry them out.
+	Needs []string `json:"needs,omitempty"`
 }
 
 // Setting is a number that a script offers for tuning.

@@ -35,9 +35,10 @@ func (e *Engine) take(m *model.Model) {
 // Model returns the model in force.
 func (e *Engine) Model() *model.Model { return e.model }
 
-// knows reports whether the subject is the cluster, or a pipeline or node of the model.
+// knows reports whether the subject is the cluster, or a pipeline or node of the model. A job may have any node.
 func (e *Engine) knows(subject string) bool {
-	return subject == "" || e.nodes[subject] != nil || e.model.Pipeline(subject) != nil
+	p := e.model.Pipeline(pipelineOf(subject))
+	return subject == "" || e.nodes[subject] != nil || p != nil && (p.Name == subject || p.Job != nil)
 }
 
 func keepKnown[V any](e *Engine, bySubject map[string]V) {

@@ -25,6 +25,8 @@ type running struct {
 	Refused map[string]string `json:"refused"`
 	// Rested holds the time by which each subject will have all of its action rate to spend again.
 	Rested map[string]time.Time `json:"rested"`
+	// Advised holds when each piece of advice was last given.
+	Advised map[string]time.Time `json:"advised"`
 	// Outlooks and Histories are by subject.
 	Outlooks  map[string]*Outlook         `json:"outlooks"`
 	Histories map[string]*history         `json:"histories"`
@@ -40,7 +42,7 @@ func newRunning(m *model.Model, lastID int64) running {
 	return running{
 		LastID: lastID, Timers: timers{slack: m.Tick / 50, Held: map[key]hold{}, Acted: map[key]time.Time{}},
 		Flights: map[string]*flight{}, Watches: map[key]*watch{}, Failures: newFailures(),
-		Refused: map[string]string{}, Rested: map[string]time.Time{},
+		Refused: map[string]string{}, Rested: map[string]time.Time{}, Advised: map[string]time.Time{},
 		Outlooks: map[string]*Outlook{}, Histories: map[string]*history{},
 		Learners: map[string]*profile.Learner{}, Climbs: map[string]profile.Climb{},
 	}

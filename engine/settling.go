@@ -30,7 +30,7 @@ func (s *step) settle(ticked bool) (events []event.Event) {
 		applied := p.Decision.Outcome.Result == command.Applied
 		pipeline, err := s.snapshot.Pipeline(pipelineOf(p.Decision.Subject))
 		ended := p.Decision.Subject != "" && (err != nil || pipeline.State.AtRest())
-		if applied && !ended && wait > 0 && (!ticked || s.now.Sub(p.Ended)+s.run.Timers.slack < wait) {
+		if applied && !ended && wait > 0 && (!ticked || s.now.Sub(p.Ended)+s.run.Timers.slack < wait || s.awaitsMeasurement(p)) {
 			return false
 		}
 		events = append(events, s.assess(p, applied))

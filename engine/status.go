@@ -90,6 +90,8 @@ type TacticStatus struct {
 	// On and Tactics are a strategy's.
 	On      []event.Kind `json:"on,omitempty"`
 	Tactics []string     `json:"tactics,omitempty"`
+	// Needs is a tactic's.
+	Needs []string `json:"needs,omitempty"`
 	// Enabled is false if it is disabled for all pipelines. Disables lists those for one as well.
 	Enabled  bool         `json:"enabled"`
 	Disables []Disable    `json:"disables,omitempty"`
@@ -160,7 +162,7 @@ func (e *Engine) Tactics() []TacticStatus {
 		all = append(all, TacticStatus{Kind: StrategyKind, Name: s.Name, Doc: s.Doc, Place: s.Place, On: s.On, Tactics: s.Tactics})
 	}
 	for _, t := range e.manifest.Tactics {
-		all = append(all, TacticStatus{Kind: TacticKind, Name: t.Name, Doc: t.Doc, Place: t.Place})
+		all = append(all, TacticStatus{Kind: TacticKind, Name: t.Name, Doc: t.Doc, Place: t.Place, Needs: t.Needs})
 	}
 	for i := range all {
 		t := &all[i]

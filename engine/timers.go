@@ -25,7 +25,7 @@ type timers struct {
 }
 
 // wait notes that the strategy's condition holds, and says why it may not act yet, if it may not.
-func (t *timers) wait(strategy *Strategy, k key, now time.Time, onTick bool) string {
+func (t *timers) wait(strategy *Strategy, sustained time.Duration, k key, now time.Time, onTick bool) string {
 	h, found := t.Held[k]
 	if !found {
 		h.Since = now
@@ -34,8 +34,8 @@ func (t *timers) wait(strategy *Strategy, k key, now time.Time, onTick bool) str
 		h.Tick = t.Ticks
 	}
 	t.Held[k] = h
-	if age := now.Sub(h.Since); strategy.Sustained > 0 && age+t.slack < strategy.Sustained {
-		return fmt.Sprintf("its condition has held for %s of the %s that it must be sustained", rounded(age), strategy.Sustained)
+	if age := now.Sub(h.Since); sustained > 0 && age+t.slack < sustained {
+		return fmt.Sprintf("its condition has held for %s of the %s that it must be sustained", rounded(age), sustained)
 	}
 	if last, found := t.Acted[k.whole()]; found && strategy.Cooldown > 0 {
 		if left := strategy.Cooldown - now.Sub(last); left > t.slack {

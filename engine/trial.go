@@ -95,7 +95,7 @@ func (t *trial) pursue(strategy *Strategy, when Result, above []string) (*draft,
 		delete(t.run.Timers.Held, t.timer(strategy.Name))
 		return nil, lost
 	}
-	if lost := t.run.Timers.wait(strategy, t.timer(strategy.Name), t.now, t.occasion.recurs()); lost != "" {
+	if lost := t.run.Timers.wait(strategy, t.sustained(strategy), t.timer(strategy.Name), t.now, t.occasion.recurs()); lost != "" {
 		return nil, lost
 	}
 	if t.occasion.recurs() && t.work.busy[t.subject] {
@@ -234,6 +234,7 @@ func (t *trial) commit(winner *draft) {
 		return
 	}
 	t.spendRate(winner.commands)
+	t.noteAdvice(winner.commands)
 	if o.event.Kind == event.Request {
 		t.reply(o, d)
 		delete(t.run.Refused, o.event.Subject)

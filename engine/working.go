@@ -202,8 +202,12 @@ func (w *workingCopy) reserve(f *flight, changed map[string]bool) {
 		if c.Op == command.Provision {
 			w.workerAsked = f.Decisions[0].Time
 		}
-		if p, err := w.pipeline(pipelineOf(c.Subject)); err == nil && c.Op == command.Stop && p.State == observe.Started {
+		p, err := w.pipeline(pipelineOf(c.Subject))
+		if err == nil && c.Op == command.Stop && p.State == observe.Started {
 			p.State = observe.Stopping
+		}
+		for i := 0; err == nil && p.Job != nil && i < len(p.Nodes); i++ { // it restarts as a whole
+			w.busy[observe.Subject(p.Name, p.Nodes[i].Name)] = true
 		}
 	}
 	if f.Answers.Kind == event.Checking && f.Plan.Refusal == "" {

@@ -6,6 +6,7 @@ local sizing = require "lib.sizing"
 
 local settings = qm.settings {
   overload_above = { default = 0.9, min = 0.1, doc = "Load above which a node is overloaded; 1 is fully busy." },
+  grow_spacing = { default = 2, min = 0, doc = "Time from a rescale to the next remedy, in multiples of the pause that it caused." },
 }
 
 qm.tactic "scale_out" {
@@ -29,14 +30,14 @@ qm.strategy "relieve_overload" {
   on = "tick", each = "node", sustained = "2s", cooldown = "3s",
   tactics = { "scale_out", "take_slots", "burst", "switch_algorithm", "shed_load" },
   when = function(node)
-    local kind, pipeline = node.kind, node.pipeline
-    if kind ~= "family" and kind ~= "window" and not pipeline.allow_shedding then return false, "it cannot be scaled or switched" end
+    if not (node.scalable or node.pipeline.allow_shedding) then return false, "it cannot be scaled or switched" end
     local load, limit, late = sizing.pressure(node), settings.overload_above, sizing.late(node)
-    if late then limit = node.service_time > pipeline.latency_bound and 0 or limit * sizing.settings.late_factor end
+    if late then limit = node.service_time > node.pipeline.latency_bound and 0 or limit * sizing.settings.late_factor end
     if load <= limit then return false, ("its load of %.2f is not above %.2f"):format(load, limit) end
     local patient = sizing.anticipates(node) and not (late and qm.now() - late.since > 5 * node.startup)
     if patient and remedies.can_add_tasks(node) then return false, "it is sized by its forecast" end
     local holdup = node:holdup(sizing.settings.blocked_above)
-    return not holdup, holdup and ("it is held up by %s further on, so relieving it would not help"):format(holdup.name)
+    if holdup then return false, ("it is held up by %s further on, so relieving it would not help"):format(holdup.name) end
+    return node.rest >= settings.grow_spacing, ("since the last rescale, only %.1f times its pause has passed"):format(node.rest)
   end,
 }

@@ -10,17 +10,11 @@ local settings = qm.settings {
 
 ---The first replay that the policy has paused; one that an operator or application has paused stays so.
 ---@type fun(): qm.Replay?
-local function first_paused()
-  for _, replay in ipairs(qm.cluster.replays) do
-    if replay.paused and not replay.pinned then return replay end
-  end
-end
+local function first_paused() return qm.find(qm.cluster.replays, function(replay) return replay.paused and not replay.pinned end) end
 
 ---@type fun(): qm.Node?
 local function overloaded()
-  for _, node in ipairs(qm.cluster.live_nodes) do
-    if (node:get "load" or 0) > settings.pause_replays_above then return node end
-  end
+  return qm.find(qm.cluster.live_nodes, function(node) return (node:get "load" or 0) > settings.pause_replays_above end)
 end
 
 qm.tactic "pause_replays" {
@@ -48,11 +42,11 @@ qm.strategy "restore_replays" {
   doc = "Resume paused replays once the overload is over.",
   on = "tick", sustained = "10s", tactics = { "resume_replay" },
   when = function(cluster)
-    for _, node in ipairs(first_paused() and cluster.live_nodes or {}) do
+    if not first_paused() then return false, "no replay waits for the policy" end
+    local busy = qm.find(cluster.live_nodes, function(node)
       local behind = node:get "backlog" and node:get "input_rate" and not sizing.caught_up(node)
-      local busy = behind or node.shedder or (node:get "load" or 0) >= settings.resume_replays_below
-      if busy then return false, node.id .. " is still busy, behind or shedding" end
-    end
-    return first_paused(), "no replay waits for the policy"
+      return behind or node.shedder or (node:get "load" or 0) >= settings.resume_replays_below
+    end)
+    return not busy, busy and busy.id .. " is still busy, behind or shedding"
   end,
 }

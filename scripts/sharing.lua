@@ -44,9 +44,8 @@ qm.tactic "cut_back" {
 qm.tactic "start_displaced" {
   doc = "Start the most important pipeline that a cut of the budget displaced, and that fits again.",
   plan = function(plan, cluster)
-    for _, pipeline in ipairs(cluster.displaced) do
-      if pipeline.fixed_slots <= pipeline.room + cluster.spare_slots then return plan:start(pipeline) end
-    end
+    local fitting = qm.find(cluster.displaced, function(pipeline) return pipeline.fixed_slots <= pipeline.room + cluster.spare_slots end)
+    if fitting then plan:start(fitting) end
   end,
   after = function(_, event) return event.outcome.result == "applied" end,
 }

@@ -23,15 +23,14 @@ end
 ---The load of the pipeline's busiest node, if each had all the tasks that it can get.
 ---@type fun(pipeline: qm.Pipeline): number
 local function load_at_full_size(pipeline)
-  local highest = 0
-  for _, node in ipairs(pipeline.nodes) do
-    highest = math.max(highest, math.max(node:get "load" or 0, node:get "capacity" or 0) * node.parallelism / sizing.full_size(node))
-  end
-  return highest
+  return qm.highest(pipeline.nodes, function(node)
+    return math.max(node:get "load" or 0, node:get "capacity" or 0) * node.parallelism / sizing.full_size(node)
+  end)
 end
 
 qm.tactic "shed_load" {
   doc = "Shed, at the sources and fairly among keys, what the node cannot take.",
+  needs = { "shed" },
   when = function(node)
     if not node.pipeline.allow_shedding then return false, "the pipeline does not say allow_shedding: true" end
     return sizing.falls_behind(node)

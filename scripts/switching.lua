@@ -27,6 +27,7 @@ end
 
 qm.tactic "switch_algorithm" {
   doc = "Switch to a faster algorithm when the tasks that can be had are not enough.",
+  needs = { "switch" },
   when = function(node)
     if sizing.late(node) then return true end
     return sizing.falls_behind(node)

@@ -20,6 +20,8 @@ import (
 type project struct {
 	*testing.T
 	dir string
+	// leisurely makes it look less often and wait longer, for what takes many seconds.
+	leisurely bool
 }
 
 // newProject takes the name and the text of each file in turn. Its test runs beside the others.
@@ -105,7 +107,11 @@ func (p project) expectText(text string, parts ...string) {
 
 func (p project) await(what string, holds func() bool) {
 	p.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	patience, rest := time.Minute, 20*time.Millisecond
+	if p.leisurely {
+		patience, rest = 3*time.Minute, 700*time.Millisecond
+	}
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(rest) {
 		if time.Now().After(deadline) {
 			status, _ := p.command("qmctl status").CombinedOutput()
 			decisions, _ := p.command("qmctl decisions --all").CombinedOutput()
@@ -153,9 +159,10 @@ func (p project) start(flags string) *host {
 	return h
 }
 
-func (p project) launch(flags string) *host {
+func (p project) launch(flags string, environment ...string) *host {
 	p.Helper()
 	h := &host{project: p, cmd: p.command("qmd run " + flags)}
+	h.cmd.Env = append(h.cmd.Environ(), environment...)
 	h.cmd.Stdout, h.cmd.Stderr = &h.output, &h.output
 	p.must(h.cmd.Start())
 	p.Cleanup(func() {

@@ -14,12 +14,14 @@ import (
 // These members say beforehand what the host's guards would answer, so that a script need not restate them.
 
 var reachableField = member{
-	name: "reachable_parallelism", typ: "integer", doc: "The most tasks that its maximum and the free slots allow. Only a family's tasks take slots.",
+	name: "reachable_parallelism", typ: "integer", doc: "The most tasks that its maximum and the free slots allow. A family's tasks take the host's slots, and a vertex's those of its cluster.",
 	get: func(r *Runtime, l *lua.LState, self any) lua.LValue {
 		n := self.(*node)
 		most := lua.LNumber(modelBounds(n.pipeline.Pipeline, n.Node).Max)
 		if n.Kind == observe.Family {
 			most = min(most, lua.LNumber(n.Parallelism)+max(0, r.require(l, cluster{r}, observe.FreeSlots).(lua.LNumber)))
+		} else if n.Room > 0 {
+			most = min(most, lua.LNumber(n.Room))
 		}
 		return most
 	},
@@ -33,6 +35,8 @@ var resizeMethod = method("resize", []param{nodeParam, {"tasks", "number"}}, "",
 		tasks := max(bounds.Min, min(tasksArgument(l, 3), bounds.Max))
 		if n.Kind == observe.Family && tasks > n.Parallelism {
 			tasks = min(tasks, n.Parallelism+max(0, r.freeAfter(l, draft, n)))
+		} else if n.Room > 0 {
+			tasks = min(tasks, max(n.Room, n.Parallelism))
 		}
 		return order(l, draft, command.Command{Op: command.Scale, Subject: n.id, Tasks: tasks})
 	})

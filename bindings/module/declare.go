@@ -122,7 +122,7 @@ func (r *Runtime) link() *engine.Manifest {
 				d.fault("", "its table is missing; write qm.%s %q { ... }", d.kind, d.Name)
 			}
 		case d.kind == tacticKind:
-			m.Tactics = append(m.Tactics, engine.Tactic{Name: d.Name, Doc: d.Doc, Place: d.Place, Settle: d.settle})
+			m.Tactics = append(m.Tactics, engine.Tactic{Name: d.Name, Doc: d.Doc, Place: d.Place, Settle: d.settle, Needs: d.needs})
 		case d.kind == strategyKind:
 			r.checkTactics(d)
 			r.checkCycles([]*declaration{d}, cleared)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/bindings/dialect"
 	"github.com/qualimaster/qualimaster/engine"
+	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/event"
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -36,6 +37,7 @@ type declaration struct {
 	hooks    map[engine.Hook]*lua.LFunction
 	numbers  map[string]float64
 	settle   time.Duration
+	needs    []string
 
 	loader *loader
 	key    string // being read
@@ -63,6 +65,7 @@ var tacticForm = form{name: "qm.Tactic", doc: "One way to act. Tactics and strat
 	docKey,
 	whenKey,
 	hookKey(engine.PlanHook, true, "fun(plan: "+planClass+", "+subjectParams+"): string?", "Writes the draft. A string that it returns is the reason."),
+	{name: "needs", typ: "string[]", doc: "Operations, such as `switch`. It is skipped, and shown so, in a pipeline whose target cannot carry them out.", read: readNeeds},
 	{name: "settle", typ: "string|number", doc: "How long its plan is given to work before it is judged; " + defaultSettle.String() + " by default.", read: func(d *declaration, v lua.LValue) { d.settle = d.duration(v) }},
 	hookKey(engine.AfterHook, false, "fun("+subjectParams+"): boolean?, string?", "Runs with the `settled` event, once the plan has settled or failed. It may return whether it helped, and why."),
 }}
@@ -167,12 +170,27 @@ func readEach(d *declaration, value lua.LValue) {
 
 var nodeKinds = []string{
 	string(observe.Source), string(observe.Filter), string(observe.Map), string(observe.Window), string(observe.Family), string(observe.Sink),
+	string(observe.Vertex),
 }
 
 func readKinds(d *declaration, value lua.LValue) {
 	for _, name := range d.names(value) {
 		if d.oneOf(name, "kind of node", nodeKinds) {
 			d.Kinds = append(d.Kinds, observe.Kind(name))
+		}
+	}
+}
+
+func readNeeds(d *declaration, value lua.LValue) {
+	var operations []string
+	for _, syntax := range command.Syntaxes {
+		if syntax.Op.ChangesNode() {
+			operations = append(operations, string(syntax.Op))
+		}
+	}
+	for _, name := range d.names(value) {
+		if d.oneOf(name, "operation", operations) {
+			d.needs = append(d.needs, name)
 		}
 	}
 }

@@ -11,17 +11,17 @@ import (
 
 var sourcesField = cached(field("sources", nodeClass+"[]", "The sources from which records reach it; for a source, itself.", func(r *Runtime, n *node) lua.LValue {
 	feeders := reach(n, func(n *node) []*node { return n.upstream })
-	return list(r, slices.DeleteFunc(feeders, func(n *node) bool { return n.Kind != observe.Source }), (*node).lua)
+	return list(r, slices.DeleteFunc(feeders, func(n *node) bool { return !n.IsSource() }), (*node).lua)
 }))
 
 var furtherField = cached(field("further", nodeClass+"[]", "The other nodes that its records reach, the nearest first.", func(r *Runtime, n *node) lua.LValue {
 	return list(r, n.further(), (*node).lua)
 }))
 
-var liveNodesField = cached(field("live_nodes", nodeClass+"[]", "The nodes of the pipelines that are started and do not read flat out.", func(r *Runtime, _ cluster) lua.LValue {
+var liveNodesField = cached(field("live_nodes", nodeClass+"[]", "The nodes of the pipelines that the host runs, and that do not read flat out.", func(r *Runtime, _ cluster) lua.LValue {
 	var live []*node
 	for i := range r.scene.Pipelines {
-		if p := &r.scene.Pipelines[i]; p.State == observe.Started && !p.FlatOut {
+		if p := &r.scene.Pipelines[i]; p.State == observe.Started && !p.FlatOut && p.Job == nil {
 			for j := range p.Nodes {
 				live = append(live, r.nodesOf(r.scene.pipelines[p.Name])[p.Nodes[j].Name])
 			}

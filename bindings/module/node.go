@@ -37,7 +37,8 @@ var nodeType = class{
 		textField("name", "Its name in the pipeline.", func(n *node) string { return n.Name }),
 		textField("id", "`pipeline/node`; unique, so it suits keys of `qm.memory`.", (*node).subject),
 		field("pipeline", pipelineClass, "The pipeline that it is part of.", func(_ *Runtime, n *node) lua.LValue { return n.pipeline.object }),
-		textField("kind", "`source`, `filter`, `map`, `window`, `family` or `sink`.", func(n *node) string { return string(n.Kind) }),
+		textField("kind", "`source`, `filter`, `map`, `window`, `family` or `sink`; in a Flink job, `vertex`.", func(n *node) string { return string(n.Kind) }),
+		boolField("scalable", "Whether its kind can have several tasks.", func(n *node) bool { return n.Kind.Scalable() }),
 		optionalField("family", "Its family, if it is of that kind.", func(n *node) string { return n.Family }),
 		optionalField("algorithm", "The name of the algorithm in use.", func(n *node) string { return n.Algorithm }),
 		cached(field("algorithms", algorithmClass+"[]", "Its family's algorithms in order of preference; empty for other kinds.", func(r *Runtime, n *node) lua.LValue {
@@ -69,7 +70,7 @@ var nodeType = class{
 		}),
 		boolField("tracing", "Whether its calls are logged.", func(n *node) bool { return n.Tracing }),
 		replaysField,
-		reachableField, sourcesField, furtherField, workWaitingField, summaryField, notesField,
+		reachableField, sourcesField, furtherField, busyField, restField, workWaitingField, summaryField, notesField,
 		nodeMachinesField, imbalanceField,
 		violationsField,
 		alarmLoadField,

@@ -2,6 +2,7 @@ package module
 
 import (
 	"fmt"
+	"math"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -34,6 +35,29 @@ var slotSummaryField = member{
 		p, s := self.(*pipeline), r.scene
 		return lua.LString(fmt.Sprintf("it needs %d slots and asks for %s; %d of %s are free after a reserve of %d, and running pipelines can spare %d",
 			s.fixedSlots(p.Pipeline), r.require(l, p, observe.Slots), s.room(p.Pipeline), r.require(l, cluster{r}, observe.Slots), s.ReservedSlots(), s.spareSlots()))
+	},
+}
+
+var busyField = member{
+	name: "busy", typ: "number", doc: "The highest of `load`, `capacity` and `alarm_load`. Unknown where one of the first two is.",
+	get: func(r *Runtime, l *lua.LState, self any) lua.LValue {
+		n := self.(*node)
+		load, capacity := r.require(l, n, observe.Load).(lua.LNumber), r.require(l, n, observe.Capacity).(lua.LNumber)
+		return max(load, capacity, lua.LNumber(r.scene.alarmLoads[n.id]))
+	},
+}
+
+var restField = member{
+	name: "rest", typ: "number",
+	doc: "The pipeline's `since_rescale` ÷ its own `enactment_pause`: how long ago the last rescale is, by what one costs. `math.huge` if either is unknown.",
+	get: func(r *Runtime, _ *lua.LState, self any) lua.LValue {
+		n := self.(*node)
+		if since, known := r.read(n.pipeline, observe.SinceRescale).(lua.LNumber); known {
+			if pause, _ := r.read(n, observe.EnactmentPause).(lua.LNumber); pause > 0 {
+				return since / pause
+			}
+		}
+		return lua.LNumber(math.Inf(1))
 	},
 }
 

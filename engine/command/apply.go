@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,6 +40,9 @@ type Target struct {
 // Apply is the package's Apply, in constant time but for a sink's path.
 func (t Target) Apply(c Command) (undo Command, changed bool, err error) {
 	declared, p, n := t.Declared, t.Pipeline, t.Node
+	if cannot := p.Job.Cannot(string(c.Op)); cannot != "" {
+		return Command{}, false, NotNowError{fmt.Errorf("%s: %s", c.Subject, cannot)}
+	}
 	if c.Op == Replay {
 		return ApplyReplay(declared, n, c)
 	}
@@ -125,10 +129,14 @@ func (t Target) applyScale(tasks int) (bool, error) {
 	switch {
 	case added == 0:
 		return false, nil
-	case n.Kind != observe.Family && n.Kind != observe.Window:
+	case !n.Kind.Scalable():
 		return false, fmt.Errorf("a %s cannot be scaled; families and windows can", n.Kind)
 	case tasks < n.Bounds.Min || tasks > n.Bounds.Max:
 		return false, fmt.Errorf("%d tasks is outside its parallelism of %d to %d", tasks, n.Bounds.Min, n.Bounds.Max)
+	case t.Pipeline.Job != nil && t.Pipeline.Job.Hindrance != "":
+		return false, NotNowError{errors.New(t.Pipeline.Job.Hindrance)}
+	case added > 0 && n.Room > 0 && tasks > n.Room:
+		return false, NotNowError{fmt.Errorf("its cluster has slots for %d tasks, and not for %d", n.Room, tasks)}
 	case added > 0 && n.Kind == observe.Family && t.Pipeline.State.HoldsSlots() && added > t.FreeSlots:
 		return false, NotNowError{fmt.Errorf("%d tasks need %d more slots, and %d of %d are free", tasks, added, max(0, t.FreeSlots), t.Slots)}
 	}

@@ -65,6 +65,7 @@ type Pipeline struct {
 	AllowShedding      bool
 	AllowApproximation bool
 	Nodes              []*Node // each after those that feed it, but for back flows
+	Job                *Job    // nil if the host runs it
 }
 
 // Grouping is how a node's records are divided among its tasks.
@@ -188,9 +189,14 @@ func (m *Model) FamilyNode(subject string) (*Node, error) {
 func (m *Model) Node(subject string) *Node {
 	pipeline, node := observe.SplitSubject(subject)
 	if p := m.Pipeline(pipeline); p != nil {
-		if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == node }); at >= 0 {
-			return p.Nodes[at]
-		}
+		return p.node(node)
+	}
+	return nil
+}
+
+func (p *Pipeline) node(name string) *Node {
+	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
+		return p.Nodes[at]
 	}
 	return nil
 }

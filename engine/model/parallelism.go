@@ -33,12 +33,17 @@ func (d *draft) everyInput(g Grouping) []Grouping {
 func (d *draft) runUnknown() { d.runPartitioned(Global, math.MaxInt32) }
 
 func (d *draft) divide(groupings []Grouping, partitions int, why string) {
-	n := d.yaml.Get("parallelism")
-	before := d.Count()
+	d.node.Groupings, d.node.Partitions = groupings, partitions
+	d.node.Parallelism = readParallelism(d.Reader, d.yaml.Get("parallelism"), observe.Bounds{Min: 1, Max: defaultMaxTasks}, partitions, why)
+}
+
+// readParallelism takes a number or a mapping. It refuses more than most tasks, for the given reason.
+func readParallelism(r yamldoc.Reader, n *yamldoc.Node, otherwise observe.Bounds, most int, why string) observe.Bounds {
+	before := r.Count()
 	tasks := func(n *yamldoc.Node, otherwise int) int {
-		count := d.Int(n, 1, math.MaxInt32, otherwise)
-		if count > partitions && d.Count() == before {
-			d.Fail(n.Place, "parallelism cannot be above %d: %s", partitions, why)
+		count := r.Int(n, 1, math.MaxInt32, otherwise)
+		if count > most && r.Count() == before {
+			r.Fail(n.Place, "parallelism cannot be above %d: %s", most, why)
 		}
 		return count
 	}
@@ -47,13 +52,13 @@ func (d *draft) divide(groupings []Grouping, partitions int, why string) {
 		count := tasks(n, 1)
 		b = observe.Bounds{Min: count, Desired: count, Max: count}
 	} else {
-		d.Keys(n, "min", "desired", "max")
-		b.Min = tasks(n.Get("min"), 1)
+		r.Keys(n, "min", "desired", "max")
+		b.Min = tasks(n.Get("min"), otherwise.Min)
 		b.Desired = tasks(n.Get("desired"), b.Min)
-		b.Max = tasks(n.Get("max"), min(max(b.Desired, defaultMaxTasks), partitions))
+		b.Max = tasks(n.Get("max"), min(max(b.Desired, otherwise.Max), most))
 	}
-	if (b.Min > b.Desired || b.Desired > b.Max) && d.Count() == before {
-		d.Fail(cmp.Or(n.Get("desired"), n).Place, "parallelism needs min ≤ desired ≤ max, but they are %d, %d and %d", b.Min, b.Desired, b.Max)
+	if (b.Min > b.Desired || b.Desired > b.Max) && r.Count() == before {
+		r.Fail(cmp.Or(n.Get("desired"), n).Place, "parallelism needs min ≤ desired ≤ max, but they are %d, %d and %d", b.Min, b.Desired, b.Max)
 	}
-	d.node.Groupings, d.node.Partitions, d.node.Parallelism = groupings, partitions, b
+	return b
 }

@@ -45,7 +45,7 @@ func (on machines) outline(p *Pipeline) *petri.Pipeline {
 	for i, n := range p.Nodes {
 		for j, flow := range n.Flows {
 			f := &figures.Nodes[i].Flows[j]
-			f.Share = 1 / float64(len(flow.From.Outputs))
+			f.Share = 1 / float64(max(1, len(flow.From.Outputs)))
 			if !figures.Nodes[i].Fused {
 				f.Grouping = netGrouping(n, n.Groupings[flow.Input])
 			}
@@ -80,6 +80,8 @@ func (l *loader) loadPerformance(m *Model) {
 			if p := m.Pipeline(entry.Key); p == nil && sound {
 				_, err := m.Snapshot(observe.Stopped).Pipeline(entry.Key)
 				r.Fail(entry.KeyPlace, "%v", err)
+			} else if sound && p.Job != nil {
+				r.Fail(entry.KeyPlace, "the figures of a job come from its recording, or from a workload; remove these")
 			} else if sound {
 				if m.Performance == nil {
 					m.Performance = map[string]*petri.Pipeline{}

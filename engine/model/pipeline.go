@@ -31,7 +31,14 @@ func (l *loader) loadPipelines() (pipelines []*Pipeline) {
 func (l *loader) loadPipeline(n *yamldoc.Node) *Pipeline {
 	checkName(l.Reader, n, "a pipeline")
 	r := l.About(n.Key)
-	sure := r.Keys(n, "priority", "scaling", "objectives", "constraints", "allow_shedding", "allow_approximation", "nodes")
+	keys := []string{"target", "priority", "scaling", "objectives", "constraints", "nodes"}
+	isJob := hasJob(r, n)
+	if isJob {
+		keys = append(keys, jobKeys...)
+	} else {
+		keys = append(keys, "allow_shedding", "allow_approximation")
+	}
+	sure := r.Keys(n, keys...)
 	approximation := n.Get("allow_approximation")
 	p := &Pipeline{
 		Name:          n.Key,
@@ -43,6 +50,10 @@ func (l *loader) loadPipeline(n *yamldoc.Node) *Pipeline {
 		AllowApproximation: r.Bool(approximation, approximation != nil || !sure),
 	}
 	p.Constraints = l.pipelineConstraints(r, n.Get("constraints"), p.Objectives)
+	if isJob {
+		l.loadJob(r, p, n, sure)
+		return p
+	}
 	before := r.Count()
 	if nodes := r.Entries(n.Get("nodes")); len(nodes) > 0 {
 		l.loadNodes(p, n.KeyPlace, nodes)

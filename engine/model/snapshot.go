@@ -39,5 +39,8 @@ func (p *Pipeline) Snapshot(state observe.State) observe.Pipeline {
 		}
 		deployed.Nodes = append(deployed.Nodes, node)
 	}
+	if p.Job != nil {
+		describeJob(&deployed)
+	}
 	return deployed
 }

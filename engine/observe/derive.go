@@ -62,10 +62,10 @@ func (p *Pipeline) derive() {
 				highest[name] = max(highest[name], value)
 			}
 		}
-		if rate, known := n.Values[InputRate]; known && n.Kind == Source {
+		if rate, known := n.Values[InputRate]; known && n.IsSource() {
 			totals[InputRate] += rate
 		}
-		if rate, known := n.Values[OutputRate]; known && n.Kind == Sink {
+		if rate, known := n.Values[OutputRate]; known && n.IsSink() {
 			totals[OutputRate] += rate
 		}
 	}

@@ -29,6 +29,7 @@ const (
 	Trend          = "trend"
 	LateTime       = "late_time"
 	WatchedTime    = "watched_time"
+	SinceRescale   = "since_rescale"
 	Slots          = "slots"
 	FreeSlots      = "free_slots"
 	CPU            = "cpu"
@@ -86,6 +87,7 @@ var (
 	LearnedOfPipeline = []Observable{
 		{Name: LateTime, Doc: "The part of watched_time in which an objective on latency was missed.", Seconds: true},
 		{Name: WatchedTime, Doc: "Time for which it has run under objectives. Both fade over a day.", Seconds: true},
+		{Name: SinceRescale, Doc: "Time since any of its nodes last changed in size; unknown before the first does.", Seconds: true},
 	}
 )
 

@@ -50,6 +50,9 @@ type Pipeline struct {
 	Checkpoint time.Time `json:"checkpoint,omitzero"`
 	Trouble    string    `json:"trouble,omitempty"`
 
+	// Job is set if another engine runs it. It is never changed in place.
+	Job *Job `json:"job,omitempty"`
+
 	Values Values `json:"observables,omitempty"`
 	Nodes  []Node `json:"nodes"` // each after those that feed it
 }
@@ -65,6 +68,7 @@ const (
 	Window Kind = "window"
 	Family Kind = "family"
 	Sink   Kind = "sink"
+	Vertex Kind = "vertex" // of a Job
 )
 
 // Bounds limit a node's number of tasks. It starts with Desired.
@@ -79,6 +83,9 @@ type Node struct {
 	Name string   `json:"name"`
 	Kind Kind     `json:"kind"`
 	From []string `json:"from,omitempty"`
+	// Last marks a vertex that feeds no other. Room is the most tasks that its cluster has slots for, or 0 for any number.
+	Last bool `json:"last,omitempty"`
+	Room int  `json:"room,omitempty"`
 
 	Family      string        `json:"family,omitempty"`
 	Algorithm   string        `json:"algorithm,omitempty"`

@@ -104,8 +104,10 @@ func Outline(deployed *observe.Pipeline) *Pipeline {
 		if n.Fused {
 			flow.Grouping = Shuffle
 		}
-		if d.Kind == observe.Source {
-			n.Flows = []Flow{flow}
+		if d.IsSource() {
+			n.Kind, n.Flows = observe.Source, []Flow{flow}
+		} else if d.IsSink() {
+			n.Kind = observe.Sink
 		}
 		for _, name := range d.From {
 			flow.From = positions[name]

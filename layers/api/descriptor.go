@@ -71,7 +71,7 @@ func (b Backend) describe(p *observe.Pipeline) Descriptor {
 	d := Descriptor{Name: p.Name, State: p.State, Outputs: []Output{}, Parameters: []Offer{}}
 	for _, n := range p.Nodes {
 		declared := b.Model().Node(observe.Subject(p.Name, n.Name))
-		if declared == nil { // the model has just been changed
+		if declared == nil { // it is a vertex, or the model has just been changed
 			continue
 		}
 		if declared.Kind == observe.Sink {

@@ -24,6 +24,8 @@ type Explanation struct {
 	// Decisions are the latest that were real, and NonActions why each strategy last did nothing.
 	Decisions  []engine.Decision `json:"decisions"`
 	NonActions []engine.Decision `json:"non_actions"`
+	// Skipped gives, by tactic, why the pipeline's target rules it out.
+	Skipped map[string]string `json:"skipped,omitempty"`
 }
 
 type explainRequest struct {
@@ -48,6 +50,9 @@ func (b Backend) explain(ctx context.Context, request *explainRequest) (*body[Ex
 		Subject: subject, Time: snapshot.Time, Pipeline: newPipelineStatus(p), Policy: narrowed(policy, subject),
 		Decisions: []engine.Decision{}, NonActions: []engine.Decision{},
 	}
+	if e.Skipped, err = b.skipped(ctx, p.Job); err != nil {
+		return reply(Explanation{}, err)
+	}
 	decisions, err := b.Decisions(ctx, engine.DecisionQuery{Subject: subject, Limit: explainedDecisions, NonActions: true})
 	for _, d := range decisions {
 		if d.Verdict == engine.NoAction {
@@ -57,6 +62,20 @@ func (b Backend) explain(ctx context.Context, request *explainRequest) (*body[Ex
 		}
 	}
 	return reply(e, err)
+}
+
+func (b Backend) skipped(ctx context.Context, job *observe.Job) (map[string]string, error) {
+	if job == nil {
+		return nil, nil
+	}
+	tactics, err := b.Tactics(ctx)
+	skipped := map[string]string{}
+	for _, tactic := range tactics {
+		if cannot := job.Cannot(tactic.Needs...); cannot != "" {
+			skipped[tactic.Name] = cannot
+		}
+	}
+	return skipped, err
 }
 
 // pipelineAbout returns the pipeline that a subject is or belongs to, if the subject exists.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/forecast"
-	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
 type forecastsRequest struct {
@@ -24,7 +23,7 @@ func (b Backend) forecasts(ctx context.Context, request *forecastsRequest) (*bod
 	if err := b.checkSubject(ctx, request.Subject); err != nil {
 		return nil, huma.Error404NotFound(err.Error())
 	}
-	if n := b.Model().Node(request.Subject); n != nil && n.Kind != observe.Source {
+	if n := b.Model().Node(request.Subject); n != nil && !n.IsSource() {
 		return nil, huma.Error404NotFound(fmt.Sprintf("%s is a %s; name a source, or a pipeline", request.Subject, n.Kind))
 	}
 	if slices.Contains(request.Keys, "") {

@@ -27,6 +27,7 @@ type PipelineStatus struct {
 	Resumed     bool                  `json:"resumed"`
 	Checkpoint  time.Time             `json:"checkpoint,omitzero"`
 	Trouble     string                `json:"trouble,omitempty"`
+	Job         *observe.Job          `json:"job,omitempty"`
 	Objectives  observe.Values        `json:"objectives,omitempty"`
 	Observables observe.Values        `json:"observables"`
 	Nodes       map[string]NodeStatus `json:"nodes"`
@@ -67,7 +68,7 @@ func NewStatus(s *observe.Snapshot, policy engine.PolicyStatus) Status {
 func newPipelineStatus(p *observe.Pipeline) PipelineStatus {
 	pipeline := PipelineStatus{
 		State: p.State, Reason: p.Reason, Resumed: p.Resumed, Checkpoint: p.Checkpoint, Trouble: p.Trouble,
-		Objectives: p.Objectives, Observables: p.Values,
+		Job: p.Job, Objectives: p.Objectives, Observables: p.Values,
 		Nodes: map[string]NodeStatus{},
 	}
 	for _, n := range p.Nodes {

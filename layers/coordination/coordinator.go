@@ -43,6 +43,8 @@ type Target interface {
 type Coordinator struct {
 	// Replays must be set before the first call, if replay commands are to come.
 	Replays Replays
+	// Jobs must be set likewise, if the model has any.
+	Jobs Jobs
 
 	target  Target
 	journal *Journal
@@ -83,8 +85,8 @@ func New(m *model.Model, target Target, journal *Journal, notify func(event.Even
 func (c *Coordinator) Sample() observe.Sample {
 	c.mu.Lock()
 	c.survey(false)
-	deployed := c.deployed.Clone()
 	c.mu.Unlock()
+	deployed := c.described()
 	if c.Replays != nil {
 		c.Replays.Describe(deployed)
 	}

@@ -67,6 +67,13 @@ type step struct {
 
 func (c *Coordinator) carryOut(plan command.Plan) command.Outcome {
 	outcome := command.Outcome{Plan: plan.ID, Result: command.Applied}
+	if reason := c.onlyAdvises(plan); reason != "" {
+		if outcome.Result, outcome.Reason = command.Proposed, reason; len(plan.Assumes) == 0 { // an operator's
+			outcome.Result = command.Rejected
+		}
+		c.record(plan.ID)
+		return outcome
+	}
 	var done []step
 	var freed purse
 	defer c.release(&freed)
@@ -80,7 +87,7 @@ func (c *Coordinator) carryOut(plan command.Plan) command.Outcome {
 	defer c.count(plan, -1)
 	for i := 0; err == nil && i < len(plan.Commands); i++ {
 		var taken *step
-		if taken, err = c.perform(plan.Commands[i], &freed); err == nil && taken != nil {
+		if taken, err = c.perform(plan.Commands, i, &freed); err == nil && taken != nil {
 			done, outcome.Reason = append(done, *taken), taken.detail
 		}
 	}
@@ -122,8 +129,12 @@ func (c *Coordinator) checkAssumptions(plan command.Plan) error {
 	return nil
 }
 
-// perform carries out one command, and returns no step if it asked for what already holds.
-func (c *Coordinator) perform(order command.Command, freed *purse) (*step, error) {
+// perform carries out one of a plan's commands, and returns no step if it asked for what already holds.
+func (c *Coordinator) perform(orders []command.Command, at int, freed *purse) (*step, error) {
+	order := orders[at]
+	if c.isJob(order) {
+		return c.changeJob(orders, at)
+	}
 	switch order.Op {
 	case command.Start:
 		if order.Name == command.Afresh {

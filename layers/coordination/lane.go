@@ -32,7 +32,11 @@ func (c *Coordinator) queue(subjects ...string) turn {
 	for _, subject := range subjects {
 		pipeline, node := observe.SplitSubject(subject)
 		join(t.behind, pipeline)
-		for _, n := range cmp.Or(c.pipeline(pipeline), &observe.Pipeline{}).Nodes {
+		p := cmp.Or(c.pipeline(pipeline), &observe.Pipeline{})
+		if p.Job != nil { // it changes as a whole
+			join(t.after, observe.Subject(pipeline, ""))
+		}
+		for _, n := range p.Nodes {
 			if node == "" || node == n.Name {
 				join(t.after, observe.Subject(pipeline, n.Name))
 			}

@@ -101,7 +101,7 @@ func snapshotOf(now reading, history []reading) *observe.Snapshot {
 	for i := range snapshot.Pipelines {
 		p := &snapshot.Pipelines[i]
 		run, hasRun := now.Runs[p.Name]
-		if !hasRun || !p.State.HasRecords() {
+		if !hasRun || p.Job != nil || !p.State.HasRecords() {
 			continue
 		}
 		p.Checkpoint, p.Trouble = run.Checkpoint, run.Trouble

@@ -19,7 +19,7 @@ qm.tactic "set_size" {
 
 qm.strategy "static" {
   doc = "Keep each node at a fixed size.",
-  on = "tick", each = "node", kinds = { "family", "window" },
+  on = "tick", each = "node", kinds = { "family", "window", "vertex" },
   when = function(node) return node.parallelism ~= size(node), "it has the tasks that are set" end,
   tactics = { "set_size" },
 }

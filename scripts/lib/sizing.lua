@@ -27,12 +27,11 @@ end
 ---The objective on latency that its pipeline has missed for a while, if it is the busiest node or too slow for one record.
 ---@type fun(node: qm.Node): qm.Violation?
 function sizing.late(node)
-  for _, missed in ipairs(node.pipeline.violations) do
-    if missed.observable:find "^latency" and missed.deviation > 0 and qm.now() - missed.since >= settings.late_for then
-      local pipeline = node.pipeline
-      if not pipeline.flat_out and (node.capacity >= pipeline.capacity or node.service_time > pipeline.latency_bound) then return missed end
-    end
-  end
+  local pipeline = node.pipeline
+  return qm.find(pipeline.violations, function(missed)
+    local lasting = missed.observable:find "^latency" and missed.deviation > 0 and qm.now() - missed.since >= settings.late_for
+    return lasting and not pipeline.flat_out and (node.capacity >= pipeline.capacity or node.service_time > pipeline.latency_bound)
+  end)
 end
 
 ---The tasks that carry its demand with room to spare, and clear the backlog in time. A record keeps one task busy at most.

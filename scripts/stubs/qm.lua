@@ -25,6 +25,7 @@
 ---@field doc? string # What it is for, as `qmctl` shows it.
 ---@field when? fun(subject: qm.Subject, event: qm.Event): any, string? # Whether it applies, and optionally why not. Absent, it holds.
 ---@field plan fun(plan: qm.Plan, subject: qm.Subject, event: qm.Event): string? # Writes the draft. A string that it returns is the reason.
+---@field needs? string[] # Operations, such as `switch`. It is skipped, and shown so, in a pipeline whose target cannot carry them out.
 ---@field settle? string|number # How long its plan is given to work before it is judged; 5s by default.
 ---@field after? fun(subject: qm.Subject, event: qm.Event): boolean?, string? # Runs with the `settled` event, once the plan has settled or failed. It may return whether it helped, and why.
 
@@ -32,7 +33,7 @@
 ---@field doc? string # What it is for, as `qmctl` shows it.
 ---@field on? qm.EventKind|qm.EventKind[] # The events that set it off. Absent, it is a sub-strategy, which runs where another lists it.
 ---@field each? "node"|"pipeline"|"cluster" # Its subject; `cluster` by default. A sub-strategy takes its caller's.
----@field kinds? ("source"|"filter"|"map"|"window"|"family"|"sink")[] # With `each = "node"`, the kinds of node that it is for; no hook is called for the others. Absent, it is for all.
+---@field kinds? ("source"|"filter"|"map"|"window"|"family"|"sink"|"vertex")[] # With `each = "node"`, the kinds of node that it is for; no hook is called for the others. Absent, it is for all.
 ---@field when? fun(subject: qm.Subject, event: qm.Event): any, string? # Whether it applies, and optionally why not. Absent, it holds.
 ---@field sustained? string|number # How long `when` must hold first, as in `"2s"`; a number is seconds.
 ---@field cooldown? string|number # How long it rests after acting on a subject.
@@ -112,7 +113,8 @@ function qm.log(...) end
 ---@field name string # Its name in the pipeline.
 ---@field id string # `pipeline/node`; unique, so it suits keys of `qm.memory`.
 ---@field pipeline qm.Pipeline # The pipeline that it is part of.
----@field kind string # `source`, `filter`, `map`, `window`, `family` or `sink`.
+---@field kind string # `source`, `filter`, `map`, `window`, `family` or `sink`; in a Flink job, `vertex`.
+---@field scalable boolean # Whether its kind can have several tasks.
 ---@field family string? # Its family, if it is of that kind.
 ---@field algorithm string? # The name of the algorithm in use.
 ---@field algorithms qm.Algorithm[] # Its family's algorithms in order of preference; empty for other kinds.
@@ -130,9 +132,11 @@ function qm.log(...) end
 ---@field monitoring number? # The seconds between samples that it has been given, if any.
 ---@field tracing boolean # Whether its calls are logged.
 ---@field replays qm.Replay[] # The replays of a store sink, by ticket; empty for other nodes.
----@field reachable_parallelism integer # The most tasks that its maximum and the free slots allow. Only a family's tasks take slots.
+---@field reachable_parallelism integer # The most tasks that its maximum and the free slots allow. A family's tasks take the host's slots, and a vertex's those of its cluster.
 ---@field sources qm.Node[] # The sources from which records reach it; for a source, itself.
 ---@field further qm.Node[] # The other nodes that its records reach, the nearest first.
+---@field busy number # The highest of `load`, `capacity` and `alarm_load`. Unknown where one of the first two is.
+---@field rest number # The pipeline's `since_rescale` ÷ its own `enactment_pause`: how long ago the last rescale is, by what one costs. `math.huge` if either is unknown.
 ---@field work_waiting number # `backlog` × `service_time`: the seconds of one task's work that wait. 0 if no backlog is known, or the pipeline reads flat out.
 ---@field summary string # Its load and the figures behind it, in words for a reason. Unknown where `load` is.
 ---@field notes table<string, any> # Plain data about the node, kept in `qm.memory` until its pipeline starts afresh.
@@ -278,6 +282,7 @@ function algorithm:threshold(growth) end
 ---@field load number # The highest load of any node.
 ---@field late_time number # The part of watched_time in which an objective on latency was missed.
 ---@field watched_time number # Time for which it has run under objectives. Both fade over a day.
+---@field since_rescale number # Time since any of its nodes last changed in size; unknown before the first does.
 local pipeline = {}
 
 ---The node of that name; a fault if there is none.
@@ -300,7 +305,7 @@ function pipeline:get(name) end
 ---@field pipelines qm.Pipeline[] # Every pipeline of the model, by name.
 ---@field interval number # The seconds between two ticks.
 ---@field replays qm.Replay[] # The replays of all nodes, whether their pipelines run or not.
----@field live_nodes qm.Node[] # The nodes of the pipelines that are started and do not read flat out.
+---@field live_nodes qm.Node[] # The nodes of the pipelines that the host runs, and that do not read flat out.
 ---@field devices qm.Device[] # The devices of the model.
 ---@field slot_holders qm.Node[] # The family nodes of the pipelines that are started and not frozen, highest priority first.
 ---@field displaced qm.Pipeline[] # The pipelines that were stopped or rejected because the budget had been cut, highest priority first; not those that an operator has stopped or frozen.

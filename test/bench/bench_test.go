@@ -5,17 +5,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/qualimaster/qualimaster/test/flinkrun"
 )
 
 func TestBothProgramsDoTheSameWork(t *testing.T) {
-	c := contest{qmd: filepath.Join(t.TempDir(), "qmd"), flinkLib: os.Getenv("FLINK_LIB"), rounds: 1}
-	_, noJava := exec.LookPath("javac")
-	if _, noFlink := os.Stat(c.flinkLib); noFlink != nil || noJava != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatalf("Flink or Java is missing: %v, %v", noFlink, noJava)
-		}
-		t.Skip("this needs Java, and Flink's jars in FLINK_LIB; make flink installs them")
-	}
+	c := contest{qmd: filepath.Join(t.TempDir(), "qmd"), flinkLib: flinkrun.Need(t), rounds: 1}
 	if output, err := exec.Command("go", "build", "-o", c.qmd, "../../cmd/qmd").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/qualimaster/qualimaster/test/flinkrun"
 )
 
 //go:embed *.java
@@ -27,25 +29,16 @@ type flink struct {
 }
 
 func startFlink(lib, dir, class string, arguments ...string) (*flink, error) {
-	if jars, _ := filepath.Glob(filepath.Join(lib, "flink-dist*.jar")); len(jars) == 0 {
-		return nil, fmt.Errorf("no Flink jars in %q; make flink installs them", lib)
-	}
-	source, classPath := filepath.Join(dir, class+".java"), dir+":"+filepath.Join(lib, "*")
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
-	if output, err := exec.Command("javac", "-proc:none", "-cp", classPath, source).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("javac: %w\n%s", err, output)
+	java, err := flinkrun.Compile(lib, dir, filepath.Join(dir, class+".java"))
+	if err != nil {
+		return nil, err
 	}
-
-	f := &flink{dir: dir, process: exec.Command("java",
-		"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED",
-		"-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages",
-		"-Xlog:disable", "-Xlog:all=warning:stderr", "-Djava.io.tmpdir="+dir,
-		"-cp", classPath, class)}
-	f.process.Args = append(f.process.Args, arguments...)
+	tuned := []string{"-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages"}
+	f := &flink{dir: dir, process: java.Command(tuned, class, arguments...)}
 	f.process.Stderr = &f.log
-	var err error
 	if f.orders, err = f.process.StdinPipe(); err != nil {
 		return nil, err
 	}

@@ -46,11 +46,14 @@ func (f *predictFlags) basis(pipeline string) (b basis, err error) {
 	if b.project, err = f.project(); err != nil {
 		return b, err
 	}
-	m, err := b.project.Model()
+	m, err := b.project.SeenModel(f.path(f.recording))
 	if err != nil {
 		return b, err
 	}
 	if b.declared, err = choosePipeline(m, pipeline); err != nil {
+		return b, err
+	}
+	if err = b.declared.CheckNodes(); err != nil {
 		return b, err
 	}
 	b.figures, b.origin.Figures = m.Figures(b.declared), "model"

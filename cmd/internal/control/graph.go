@@ -35,7 +35,7 @@ func (g *globals) graph(format string, pipelines []string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	m, err := p.Model()
+	m, err := p.SeenModel(p.Dir)
 	if err != nil {
 		return answer{}, err
 	}

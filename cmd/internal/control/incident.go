@@ -108,7 +108,7 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 	in.Load = func(revision string) (adaptation.Policy, error) {
 		return project.KeptPolicy(sandbox, in.Recording, revision)
 	}
-	if in.Model, err = p.Model(); err != nil {
+	if in.Model, err = p.SeenModel(p.Dir); err != nil {
 		return nil, "", err
 	}
 	if in.Decision, err = incident.Find(in.Recording, f.id); err != nil {

@@ -156,7 +156,7 @@ func (s *simulateFlags) finder(cmd *cobra.Command) (finder simulation.Policies, 
 		if s.workload != "" {
 			s.workload = s.path(s.workload)
 		}
-		finder.Model, err = finder.Project.Model()
+		finder.Model, err = finder.Project.SeenModel(s.path(cmd.Flags().Lookup("recording").Value.String()))
 	}
 	if len(s.policies) == 0 {
 		s.policies = []string{byDefault}

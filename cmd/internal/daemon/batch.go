@@ -90,6 +90,9 @@ func (b *batch) convert(h *host, pipeline string) (err error) {
 	if _, err := h.model.Snapshot(observe.Stopped).Pipeline(pipeline); err != nil {
 		return err
 	}
+	if h.model.Pipeline(pipeline).Job != nil {
+		return fmt.Errorf("pipeline %s is a Flink job, which the host cannot run", pipeline)
+	}
 	if entries, err := os.ReadDir(b.out); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("--out: %s is in use; name a new or empty folder", b.out)
 	}

@@ -115,7 +115,9 @@ func (h *host) wireCoordination(ctx context.Context) error {
 	if h.office != nil {
 		target, journal.Tenure = h.remote, h.office
 	}
-	h.coordinator = coordination.New(h.model, target, journal, bus.Events.Publisher(h.bus))
+	routed := h.route(target)
+	h.coordinator = coordination.New(h.model, routed, journal, bus.Events.Publisher(h.bus))
+	h.coordinator.Jobs = routed.jobs
 	return errors.Join(
 		bus.Plans.Subscribe(h.bus, h.coordinator.Enact),
 		bus.Sample.Serve(ctx, h.bus, always(h.sample)),

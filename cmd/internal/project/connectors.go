@@ -25,7 +25,11 @@ func (p Project) CheckConnectorsOf(m *model.Model, pipelines []string) fault.Lis
 	var faults fault.List
 	worker := p.NewWorker(m, &host.Launcher{}, nil)
 	for _, pipeline := range pipelines {
-		faults = append(faults, worker.Check(pipeline)...)
+		if m.Pipeline(pipeline).Job != nil {
+			faults = append(faults, p.NewJobs(m.Pipeline).Check(pipeline)...)
+		} else {
+			faults = append(faults, worker.Check(pipeline)...)
+		}
 	}
 	return append(faults, checkLinkedFiles(m)...)
 }

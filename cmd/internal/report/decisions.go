@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +54,12 @@ func Explanation(e api.Explanation) string {
 		lines = append(lines, "  the pipeline is "+string(p.State)+", and ticks see only those that are started")
 	} else if len(e.NonActions) == 0 {
 		lines = append(lines, "  no strategy has left it alone since it was last changed")
+	}
+	if len(e.Skipped) > 0 {
+		lines = append(lines, "", "What is never tried:")
+	}
+	for _, tactic := range slices.Sorted(maps.Keys(e.Skipped)) {
+		lines = append(lines, fmt.Sprintf("  %s: skipped, as %s", tactic, e.Skipped[tactic]))
 	}
 	return strings.Join(lines, "\n")
 }

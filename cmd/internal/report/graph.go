@@ -46,6 +46,8 @@ func does(n *model.Node) string {
 	switch n.Kind {
 	case observe.Source, observe.Sink:
 		text += n.Connector
+	case observe.Vertex:
+		text += "of a Flink job"
 	case observe.Filter:
 		text += n.Filter.String()
 	case observe.Map:
@@ -92,12 +94,12 @@ var GraphFormats = map[string]func([]Graph) string{"text": drawText, "dot": draw
 func drawText(graphs []Graph) string {
 	var lines []string
 	for _, g := range graphs {
-		undrawn, leaving := map[string]GraphNode{}, map[string][]GraphFlow{}
+		undrawn, leaving, fed := map[string]GraphNode{}, map[string][]GraphFlow{}, map[string]bool{}
 		for _, n := range g.Nodes {
 			undrawn[n.Name] = n
 		}
 		for _, flow := range g.Flows {
-			leaving[flow.From] = append(leaving[flow.From], flow)
+			leaving[flow.From], fed[flow.To] = append(leaving[flow.From], flow), true
 		}
 		var draw func(name, lead, indent string)
 		draw = func(name, lead, indent string) {
@@ -121,7 +123,7 @@ func drawText(graphs []Graph) string {
 		}
 		lines = append(lines, g.Pipeline)
 		for _, n := range g.Nodes {
-			if n.Kind == observe.Source {
+			if !fed[n.Name] {
 				draw(n.Name, "  ", "  ")
 			}
 		}

@@ -20,6 +20,9 @@ func Progress(s *observe.Snapshot, elapsed time.Duration) []string {
 			if n.Kind == observe.Family {
 				parts = append(parts, fmt.Sprintf("%s: %s × %d", n.Name, n.Algorithm, n.Parallelism))
 			}
+			if n.Kind == observe.Vertex {
+				parts = append(parts, fmt.Sprintf("%s × %d", n.Name, n.Parallelism))
+			}
 			if n.Trouble != "" {
 				parts = append(parts, n.Name+": "+n.Trouble)
 			}
@@ -39,10 +42,10 @@ func Closing(s *observe.Snapshot, resumes func(pipeline string) bool) string {
 			c := n.Counts
 			nodes.add(n.Name, c.In, c.Out, c.Shed, c.Dead, c.Pending)
 			shed, dead, pending = shed+c.Shed, dead+c.Dead, pending+c.Pending
-			switch n.Kind {
-			case observe.Source:
+			if n.IsSource() {
 				read += c.In
-			case observe.Sink:
+			}
+			if n.IsSink() {
 				delivered += c.Out
 			}
 		}

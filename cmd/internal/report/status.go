@@ -48,6 +48,7 @@ func pipeline(name string, p api.PipelineStatus) []string {
 			lines = append(lines, "  "+oneLine(fmt.Sprintln(words...)))
 		}
 	}
+	note(p.Job != nil, jobLine(p.Job))
 	note(p.Trouble != "", p.Trouble)
 	for _, name := range p.Order {
 		n := p.Nodes[name]
@@ -72,6 +73,27 @@ func nodeTable(rows table) string {
 		rows[i] = rows[i][:len(headings)]
 	}
 	return slices.Concat(table{headings}, rows).indented("  ")
+}
+
+func jobLine(j *observe.Job) string {
+	if j == nil {
+		return ""
+	}
+	mode := "the policy may rescale it"
+	if j.Advises {
+		mode = "advice only"
+	}
+	return strings.Join(strings.Fields(fmt.Sprintf("%s job %s %s", j.Target, j.ID, j.State)), " ") + "; " + mode
+}
+
+// JobTroubles gives a line for each job that is in trouble.
+func JobTroubles(s api.Status) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Pipelines)) {
+		if p := s.Pipelines[name]; p.Job != nil && p.Trouble != "" {
+			lines = append(lines, name+": "+oneLine(p.Trouble))
+		}
+	}
+	return lines
 }
 
 func nodeRow(name string, n api.NodeStatus) []any {

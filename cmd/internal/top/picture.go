@@ -38,7 +38,9 @@ func (p Picture) String() string {
 	return strings.Join(append(append(p.head(), nodes...), p.foot()...), "\n")
 }
 
-func (p Picture) head() []string { return append(report.Policy(p.Status), "") }
+func (p Picture) head() []string {
+	return append(append(report.Policy(p.Status), report.JobTroubles(p.Status)...), "")
+}
 
 func (p Picture) foot() []string {
 	lines := []string{""}

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 
@@ -80,6 +81,21 @@ func Identity(o sdk.Opening) ([]tls.Certificate, error) {
 		return nil, fmt.Errorf("account %s needs a cert and its key, both in PEM form: %w", o.With[AccountParam.Name].Text, err)
 	}
 	return []tls.Certificate{pair}, nil
+}
+
+// Authorize puts the account's token, or its user and password, into a request.
+func Authorize(r *http.Request, o sdk.Opening) error {
+	switch a, name := o.Account, o.With["account"].Text; {
+	case strings.ContainsFunc(a["token"].Reveal(), func(c rune) bool { return c <= ' ' || c > '~' }):
+		return fmt.Errorf("the token of account %s has a space or another character that cannot go in a header; set it again", name)
+	case a["token"] != "":
+		r.Header.Set("Authorization", "Bearer "+a["token"].Reveal())
+	case a["user"] != "":
+		r.SetBasicAuth(a["user"].Reveal(), a["password"].Reveal())
+	case name != "" && (a["cert"] == "" || r.URL.Scheme != "https"):
+		return fmt.Errorf("account %s needs a token, a user and password, or for https a cert and key", name)
+	}
+	return nil
 }
 
 // CheckURL refuses credentials in the named parameter, which holds addresses, with or without a

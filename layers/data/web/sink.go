@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/data/broker"
@@ -67,21 +66,7 @@ func openSink(o sdk.Opening) (sdk.Sink, error) {
 		return nil, err
 	}
 	s.request.Header.Set("Content-Type", map[bool]string{true: "application/json", false: "application/x-ndjson"}[s.array])
-	return s, authorize(s.request, o)
-}
-
-func authorize(r *http.Request, o sdk.Opening) error {
-	switch a, name := o.Account, o.With["account"].Text; {
-	case strings.ContainsFunc(a["token"].Reveal(), func(c rune) bool { return c <= ' ' || c > '~' }):
-		return fmt.Errorf("the token of account %s has a space or another character that cannot go in a header; set it again", name)
-	case a["token"] != "":
-		r.Header.Set("Authorization", "Bearer "+a["token"].Reveal())
-	case a["user"] != "":
-		r.SetBasicAuth(a["user"].Reveal(), a["password"].Reveal())
-	case name != "" && (a["cert"] == "" || r.URL.Scheme != "https"):
-		return fmt.Errorf("account %s needs a token, a user and password, or for https a cert and key", name)
-	}
-	return nil
+	return s, secure.Authorize(s.request, o)
 }
 
 // Commit halves a batch that the server objects to, until it has found the records at fault.

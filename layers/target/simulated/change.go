@@ -27,6 +27,9 @@ func (t *Target) Change(subject string, next observe.Node, after time.Duration) 
 		return 0, errors.New("the workload makes changes fail")
 	}
 	n := t.nodes[subject]
+	if n.declared.Kind == observe.Vertex {
+		return t.restart(n, next), nil
+	}
 	present, begins := n.deployed, t.now+after
 	if last := len(n.changes) - 1; last >= 0 {
 		present, begins = n.changes[last].next, max(begins, n.changes[last].cut.to)

@@ -20,6 +20,10 @@ const (
 	defaultStartUp     = 50 * time.Millisecond
 	defaultPause       = 10 * time.Millisecond
 	defaultBytes       = 32
+
+	// Of a Flink job with little state.
+	defaultJobStartUp = time.Second
+	defaultJobPause   = time.Second
 )
 
 // commonKeys are the figures that can be given for all nodes at once.
@@ -48,7 +52,7 @@ func (r reader) readNodes(root *yamldoc.Node) {
 	r.Keys(root.Get("defaults"), commonKeys...)
 	load := r.load(root.Get("load"))
 	for subject, f := range r.w.Nodes {
-		if r.readCommon(root.Get("defaults"), f); load != nil && r.w.Model.Node(subject).Kind == observe.Source {
+		if r.readCommon(root.Get("defaults"), f); load != nil && r.w.Model.Node(subject).IsSource() {
 			f.Load = load
 		}
 	}
@@ -67,9 +71,13 @@ func defaultFigures(n *model.Node) *Figures {
 		ServiceTime: Figure{}, Selectivity: Figure{"": Constant(1)}, WarmUp: Figure{}, Reports: map[string]Figure{},
 		Shares: map[string]float64{}, Bytes: defaultBytes, Pause: defaultPause,
 	}
-	if n.Kind == observe.Family {
+	switch n.Kind {
+	case observe.Family:
 		f.StartUp = defaultStartUp
-	} else {
+	case observe.Vertex:
+		f.StartUp, f.Pause = defaultJobStartUp, defaultJobPause
+		f.ServiceTime[""] = Constant(defaultServiceTime)
+	default:
 		f.ServiceTime[""] = Constant(defaultServiceTime)
 	}
 	if slices.ContainsFunc(n.Groupings, func(g model.Grouping) bool { return g != model.Shuffle }) {
@@ -87,7 +95,7 @@ func (r reader) readFigures(n *yamldoc.Node, declared *model.Node, f *Figures) {
 	r.Reader = r.About(n.Key)
 	r.Keys(n, figureKeys...)
 	r.readCommon(n, f)
-	if load := n.Get("load"); load != nil && declared.Kind != observe.Source {
+	if load := n.Get("load"); load != nil && !declared.IsSource() {
 		r.Fail(load.KeyPlace, "only a source has a load")
 	} else {
 		f.Load = cmp.Or(r.load(load), f.Load)
@@ -150,12 +158,17 @@ func (r reader) amount(n *yamldoc.Node, kind spec.Param, declared *model.Node) A
 
 // checkComplete asks for the figures that have no default.
 func (r reader) checkComplete() {
+	for _, p := range r.w.Model.Pipelines {
+		if err := p.CheckNodes(); err != nil && r.w.takesPart(p.Name) {
+			r.Fail(p.Job.Place, "%v", err)
+		}
+	}
 	for _, subject := range slices.Sorted(maps.Keys(r.w.Nodes)) {
 		n, f := r.w.Model.Node(subject), r.w.Nodes[subject]
 		if pipeline, _ := observe.SplitSubject(subject); !r.w.takesPart(pipeline) {
 			continue
 		}
-		if n.Kind == observe.Source && f.Load == nil {
+		if n.IsSource() && f.Load == nil {
 			r.Fail(n.Place, "%s: its load is not known; give --trace FILE or --load RATE, or a load in the workload", subject)
 		}
 		if _, forAll := f.ServiceTime[""]; n.Family == nil || forAll {

@@ -50,7 +50,7 @@ func (p *pipeline) measure(into *observe.Pipeline, now time.Duration, tick bool)
 		if n.trouble.stall.holds(now) {
 			into.Nodes[i].Trouble = "it is stalled"
 		}
-		if queued += n.queue.records; n.declared.Kind == observe.Sink {
+		if queued += n.queue.records; n.isSink() {
 			p.waits = append(p.waits, n.meter.waits...)
 		}
 		if tick {
@@ -59,6 +59,9 @@ func (p *pipeline) measure(into *observe.Pipeline, now time.Duration, tick bool)
 	}
 	into.Values = observe.Values{observe.Backlog: queued}
 	measureLatency(into.Values, p.waits)
+	if into.Job != nil {
+		p.hideAsFlinkDoes(into, now)
+	}
 }
 
 func (n *node) counts() observe.Counts {

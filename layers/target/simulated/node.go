@@ -56,7 +56,14 @@ type flow struct {
 	back     bool // it closes a cycle
 }
 
-func (n *node) isSource() bool { return n.declared.Kind == observe.Source }
+func (n *node) isSource() bool { return n.declared.IsSource() }
+
+func (n *node) isSink() bool { return len(n.outflows) == 0 }
+
+// isPaidFor reports whether its tasks count as a cost.
+func (n *node) isPaidFor() bool {
+	return n.declared.Kind == observe.Family || n.declared.Kind == observe.Vertex
+}
 
 // reset readies the node for a run of its pipeline. What waits at it goes on waiting.
 func (n *node) reset(now time.Duration) {
@@ -201,7 +208,7 @@ func (n *node) finish(c cohort, s step, number int64) {
 	c = c.times(1 - n.figures.Errors)
 	out := c.times(n.selectivity)
 	n.meter.latest.out += out.records
-	if n.declared.Kind == observe.Sink {
+	if n.isSink() {
 		n.usage.deliver(c)
 		return
 	}

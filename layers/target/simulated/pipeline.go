@@ -20,7 +20,9 @@ type pipeline struct {
 	timeliness timeliness
 	// blind is when it has no measurements.
 	blind step
-	waits []wait // scratch
+	// restart is the last rescale of a job.
+	restart change
+	waits   []wait // scratch
 }
 
 func newPipeline(declared *model.Pipeline, w *Workload) *pipeline {

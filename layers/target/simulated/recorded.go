@@ -1,6 +1,7 @@
 package simulated
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -15,6 +16,8 @@ type recorded struct {
 	seconds, rates []float64
 	// startUp and pause are sums over the times that it grew.
 	startUp, pause, growths float64
+	// anyPause is the last that was seen, whatever its cause.
+	anyPause float64
 }
 
 // readRecording takes loads and figures from a recorded run. The time in which the host was
@@ -60,6 +63,9 @@ func (r reader) readRecording(n *yamldoc.Node) {
 		}
 	}
 	for subject, seen := range nodes {
+		if r.w.Model.Node(subject).Kind == observe.Vertex && seen.anyPause > 0 { // that of a restart, if it has not grown
+			r.w.Nodes[subject].Pause = duration(seen.anyPause)
+		}
 		seen.fill(r.w.Nodes[subject], start, elapsed)
 	}
 }
@@ -82,11 +88,12 @@ func (r reader) learn(s *observe.Snapshot, second float64, nodes map[string]*rec
 }
 
 func (r *recorded) see(n observe.Node, second float64) {
+	r.anyPause = cmp.Or(n.Values[observe.EnactmentPause], r.anyPause)
 	if delay, known := n.Values[observe.EnactmentDelay]; known && n.Parallelism > r.tasks {
 		pause := n.Values[observe.EnactmentPause]
 		r.startUp, r.pause, r.growths = r.startUp+max(0, delay-pause), r.pause+pause, r.growths+1
 	}
-	if rate, known := n.Values[observe.InputRate]; known && n.Kind == observe.Source {
+	if rate, known := n.Values[observe.InputRate]; known && n.IsSource() {
 		// A rate is that of the window behind it.
 		middle := second - min(second, observe.Lookback.Seconds())/2
 		if len(r.seconds) == 0 {

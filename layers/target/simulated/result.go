@@ -126,7 +126,7 @@ func (t *Target) summarize(l timeliness, pipelines ...*pipeline) Summary {
 	for _, p := range pipelines {
 		for _, n := range p.nodes {
 			u, total := &n.usage, n.meter.total()
-			if n.declared.Kind == observe.Family {
+			if n.isPaidFor() {
 				s.TaskSeconds, s.BusySeconds = s.TaskSeconds+u.paid, s.BusySeconds+u.busy
 			}
 			r.Offered, r.Made, r.Absorbed = r.Offered+total.offered, r.Made+u.made, r.Absorbed+u.absorbed

@@ -71,7 +71,7 @@ func (t *Target) scoreStep(s step) {
 		for _, n := range p.nodes {
 			n.usage.paid += float64(n.ordered) * s.seconds()
 			n.usage.peakTasks = max(n.usage.peakTasks, n.ordered)
-			if now.Backlog += n.queue.records; n.declared.Kind == observe.Family {
+			if now.Backlog += n.queue.records; n.isPaidFor() {
 				slots += n.ordered
 			}
 		}
@@ -119,7 +119,7 @@ func (t *Target) scoreChange(changed *node, present, next *observe.Node) {
 	tasks := 0
 	for _, p := range t.pipelines {
 		for _, n := range p.nodes {
-			if kind := n.declared.Kind; p.running && (kind == observe.Family || kind == observe.Window) {
+			if p.running && n.declared.Kind.Scalable() {
 				tasks += n.lastOrdered()
 			}
 		}

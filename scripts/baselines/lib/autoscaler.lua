@@ -25,12 +25,12 @@ end
 local function consult(pipeline, rule)
   local resizes, reasons, free = {}, {}, math.max(0, qm.cluster.free_slots)
   for _, node in ipairs(pipeline.nodes) do
-    if node.kind == "family" or node.kind == "window" then
+    if node.scalable then
       local key = "autoscaler " .. node.id
       local notes = qm.memory[key] or {}
       local tasks, reason = rule(node, notes)
       if next(notes) then qm.memory[key] = notes end
-      tasks = math.max(node.min_parallelism, math.min(tasks or node.parallelism, node.max_parallelism))
+      tasks = math.max(node.min_parallelism, math.min(tasks or node.parallelism, node.kind == "vertex" and node.reachable_parallelism or node.max_parallelism))
       if node.kind == "family" then
         tasks = math.min(tasks, node.parallelism + free)
         free = free - (tasks - node.parallelism)

@@ -1,0 +1,5 @@
+package flinkrun
+
+import "syscall"
+
+var mortal = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package flinkrun
+
+import "syscall"
+
+var mortal *syscall.SysProcAttr
