@@ -68,7 +68,7 @@ func (a atlas) find(f fault.Fault) api.Finding {
 	found := api.Finding{Fault: f, Path: []string{}}
 	for i := behind - 1; i >= 0 && a[i].place == a[behind-1].place && a[i].place.File == f.Place.File; i-- {
 		next := a[i].finding(f)
-		if strings.HasPrefix(f.Message, strings.TrimSuffix(next.Graph+"/"+next.Node, "/")+": ") {
+		if subject, _, _ := strings.Cut(f.Message, ": "); subject == next.Graph || subject == next.Graph+"/"+next.Node {
 			return next
 		}
 		if i == behind-1 || a[i].part != a[i+1].within {

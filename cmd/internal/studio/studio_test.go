@@ -134,6 +134,7 @@ func TestAFaultNamesItsNodeOrFlow(t *testing.T) {
 		{"id > 5", "id > key", "count/some filter []; twin/some filter []"},
 		{"[src, some]", "[src, some, smoe]", "count/work from [{smoe }]; twin/work from [{smoe }]"},
 		{"filter: id > 5", "map: {id: key}", "count/work from [{some }]; twin/work from [{some }]"},
+		{"{sane: {from: in, filter: id > 0}, out: {from: sane", "{s!: {from: in, filter: id > 0}, out: {from: s!", "family tally/clean/s! s! []"},
 		{"id > 0", "di > 0", "family tally/clean/sane filter []"},
 		{"{from: src, sink: http", "{from: [], sink: http", "feed/out from []"},
 		{"key: string}", "key: strnig}", "/ key []"},

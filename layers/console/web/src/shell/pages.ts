@@ -13,4 +13,5 @@ interface Page {
 export const pages: Page[] = [
   { title: "Run", roles: ["designer", "manager"], View: lazy(() => import("../run/RunPage")) },
   { title: "Decide", roles: ["designer", "manager"], View: lazy(() => import("../decide/DecidePage")) },
+  { title: "Design", roles: ["designer"], View: lazy(() => import("../design/DesignPage")) },
 ];

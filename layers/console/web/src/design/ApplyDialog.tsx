@@ -1,0 +1,75 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, body, queries, type Schemas } from "../api/client";
+import { notify } from "../ui/notices";
+import { Badge, Callout, Dialog, Field, Switch } from "../ui/parts";
+
+const apply = (request: Schemas["ApplyRequest"]) => body(api.POST("/api/v1/apply", { body: request }));
+
+function fate(change: Schemas["Change"], startsAdded: boolean): string {
+  if (change.change === "removed") return change.stops ? "stops, and its checkpoint is kept" : "is not running";
+  if (change.misfits?.length) return "cannot go on from its state";
+  if (!change.starts || (change.change === "added" && !startsAdded)) return "stays stopped";
+  return change.resumes ? "resumes from its checkpoint" : "starts from the beginning";
+}
+
+/** Shows what applying the saved model would do, and does it. */
+export function ApplyDialog({ onClose }: { onClose: () => void }) {
+  const [start, setStart] = useState(true);
+  const [fresh, setFresh] = useState(false);
+  const [reason, setReason] = useState("");
+  const preview = useQuery({ queryKey: ["apply"], queryFn: () => apply({ dry_run: true, fresh: true }), gcTime: 0 });
+  const applying = useMutation({
+    mutationFn: () => apply({ fresh, reason, no_start: !start }),
+    onSuccess: ({ troubles }) => {
+      notify(["The model is in force.", ...(troubles ?? [])].join(" "), troubles ? "bad" : "good");
+      onClose();
+    },
+    onSettled: () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "apply" }),
+  });
+  const changes = preview.data?.changes ?? [];
+  const misfits = changes.flatMap((change) => change.misfits ?? []);
+  const error = applying.error ?? preview.error;
+  const ready = preview.isSuccess && !applying.isPending && (fresh || misfits.length === 0);
+  return (
+    <Dialog title="Apply the saved model" action="Apply now" busy={!ready} onSubmit={applying.mutate} onClose={onClose}>
+      {preview.isPending && <p className="muted">Asking what would happen…</p>}
+      {changes.length > 0 && (
+        <table>
+          <tbody>
+            {changes.map((change) => (
+              <tr key={change.pipeline}>
+                <th>{change.pipeline}</th>
+                <td>
+                  <Badge tone={({ added: "good", changed: "accent", removed: "warn" } as const)[change.change]}>{change.change}</Badge>
+                </td>
+                <td>{fate(change, start)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {preview.isSuccess && <p className="muted">{changes.length ? "Any other pipeline runs on, untouched." : "No pipeline changes."}</p>}
+      {changes.some((change) => change.change === "added") && <Choice label="Start the added pipelines" on={start} onChange={setStart} />}
+      {misfits.length > 0 && (
+        <>
+          <Callout tone="warn">{misfits.map(({ message }) => message.replace(/; qmctl apply .*/, "")).join("\n")}</Callout>
+          <Choice label="Discard their state, and start them from the beginning" on={fresh} onChange={setFresh} />
+        </>
+      )}
+      <Field label="Reason" hint="For the decision log.">
+        <input value={reason} onChange={(event) => setReason(event.target.value)} />
+      </Field>
+      {error && <Callout>{error.message}</Callout>}
+    </Dialog>
+  );
+}
+
+function Choice(props: { label: string; on: boolean; onChange: (on: boolean) => void }) {
+  return (
+    <div className="row">
+      <Switch {...props} />
+      <span aria-hidden>{props.label}</span>
+    </div>
+  );
+}
