@@ -34,7 +34,7 @@ var holdupMethod = method("holdup", []param{{"blocked", "number"}}, nodeClass+"?
 	"What it waits for, if it is blocked for more than that share of the time: the most loaded node further on that is not.",
 	func(r *Runtime, l *lua.LState, n *node) int {
 		r.needScene(l, n)
-		limit, busiest, most := l.CheckNumber(2), lua.LValue(lua.LNil), lua.LNumber(0)
+		limit, busiest, most := l.CheckNumber(2), lua.LNil, lua.LNumber(0)
 		blocked := func(n *node) bool { return lua.LVAsNumber(r.read(n, observe.Blocked)) > limit }
 		if !blocked(n) {
 			return dialect.Return(l, lua.LNil)
