@@ -52,6 +52,7 @@ type world struct {
 	plans    int
 
 	journal  string
+	tenure   *tenure
 	resumes  bool
 	prospect func() model.Prospect
 }
@@ -70,7 +71,7 @@ func newWorld(t *testing.T, text, journalFile string) *world {
 	for _, sink := range data.Sinks() {
 		catalog.Sinks = append(catalog.Sinks, sink.Spec)
 	}
-	m, err := model.Parse("qm.yaml", text, catalog)
+	m, err := model.Parse(filepath.Join(filepath.Dir(journalFile), "qm.yaml"), text, catalog)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,6 +82,8 @@ func newWorld(t *testing.T, text, journalFile string) *world {
 	w := &world{t: t, ends: map[string]chan error{}, outcomes: map[string]command.Outcome{}, journal: journalFile}
 	w.answer = func(event.Event) (command.Plan, bool) { return command.Plan{}, true }
 	w.onChange = func(string) error { return nil }
+	w.tenure = &tenure{file: journalFile}
+	journal.Tenure = w.tenure
 	w.Coordinator = coordination.New(m, w, journal, w.notify)
 	t.Cleanup(w.Shutdown)
 	return w

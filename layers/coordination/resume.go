@@ -3,9 +3,11 @@ package coordination
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/engine/spec"
 )
 
 // departure is one respect in which a pipeline runs otherwise than its model says.
@@ -26,6 +28,16 @@ func settingsOf(subject string, n observe.Node, parameters []string) (settings [
 	return settings
 }
 
+// portable spells a file from the project's folder, which is another on each host of a cluster. The caller holds the lock.
+func (c *Coordinator) portable(setting command.Command) command.Command {
+	if n := c.model.Node(setting.Subject); n != nil && setting.Op == command.Set {
+		if param, _ := n.Params.Find(setting.Name); param.Type == spec.PathParam {
+			setting.Value = strings.TrimPrefix(setting.Value, strings.TrimSuffix(c.model.Dir, "/")+"/")
+		}
+	}
+	return setting
+}
+
 // record notes in the journal how some pipelines run now, and that a plan, if named, has ended.
 func (c *Coordinator) record(plan string, pipelines ...string) {
 	c.recording.Lock()
@@ -44,7 +56,7 @@ func (c *Coordinator) record(plan string, pipelines ...string) {
 			from := settingsOf(subject, declared.Nodes[i], parameters)
 			for j, to := range settingsOf(subject, n, parameters) {
 				if to != from[j] {
-					departures[name] = append(departures[name], departure{To: to, From: from[j]})
+					departures[name] = append(departures[name], departure{To: c.portable(to), From: c.portable(from[j])})
 				}
 			}
 		}
@@ -61,7 +73,7 @@ func (c *Coordinator) restore(pipeline string) {
 		switch {
 		case err != nil:
 			c.journal.log.Warn("an earlier change no longer fits the model, and is dropped", "change", d.To.String(), "cause", err)
-		case changed && undo != d.From:
+		case changed && c.portable(undo) != c.portable(d.From):
 			_, _, _ = command.Apply(c.model, c.deployed, undo) // to what the model says, which it allows
 		}
 	}
