@@ -61,6 +61,11 @@ test: console-if-possible
 test-console: console-if-possible
 	go test -count=1 -vet=off -v ./test/console
 
+# The part of `make test` that is about Flink, after installing it.
+test-flink: flink
+	go test $(RACE) -count=1 -vet=off ./layers/target/flink/...
+	go test $(RACE) -count=1 -vet=off -v -run 'Flink|Conforms' ./test
+
 lint-console: $(PACKAGES)
 	mkdir -p $(WEB)/generated && go run ./cmd/internal/openapi > $(WEB)/generated/openapi.json
 	cd $(WEB) && npm run --silent lint
@@ -78,12 +83,7 @@ tools: $(TOOLS)/lint/bin/golangci-lint
 
 flink: $(FLINK_LIB)
 
-$(TOOLS)/lint/bin/golangci-# The part of `make test` that is about Flink, after installing it.
-test-flink: flink
-	go test $(RACE) -count=1 -vet=off ./layers/target/flink/...
-	go test $(RACE) -count=1 -vet=off -v -run 'Flink|Conforms' ./test
-
-lint:
+$(TOOLS)/lint/bin/golangci-lint:
 	micromamba create -qy -p "$(TOOLS)/lint" -c conda-forge golangci-lint=2.12.2 lua-language-server=3.17.1
 
 $(FLINK_LIB):
