@@ -90,20 +90,41 @@ func awaitNATS(ctx context.Context, state project.State, s settings.Settings, lo
 	if err != nil {
 		return nil, exit.With(exit.WrongUsage, err)
 	}
-	for first := true; ; first = false {
-		conn, err := nats.ConnectToCluster(opening, log)
-		if !errors.Is(err, sdk.ErrUnreachable) {
-			return conn, exit.With(exit.WrongUsage, err)
+	var conn store.Conn
+	tell := sync.OnceFunc(func() { log.Warn("waiting for NATS", "cause", err) })
+	answered := poll(ctx, func() bool {
+		if conn, err = nats.ConnectToCluster(opening, log); errors.Is(err, sdk.ErrUnreachable) {
+			tell()
+			return false
 		}
-		if first {
-			log.Warn("waiting for NATS", "cause", err)
+		return true
+	})
+	if !answered && conn == nil {
+		return nil, ctx.Err()
+	}
+	return conn, exit.With(exit.WrongUsage, err)
+}
+
+// awaitCutOff returns true once no NATS server has been in reach for so long, and also holds.
+func (l *links) awaitCutOff(ctx context.Context, long time.Duration, also func() bool) bool {
+	reached := time.Now()
+	return poll(ctx, func() bool {
+		if l.conn.IsConnected() {
+			reached = time.Now()
 		}
+		return time.Since(reached) > long && also()
+	})
+}
+
+// poll returns true once a condition holds, and false if ctx ends first.
+func poll(ctx context.Context, holds func() bool) bool {
+	for due := time.Tick(redialPause); ctx.Err() == nil && !holds(); {
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(redialPause):
+		case <-due:
 		}
 	}
+	return ctx.Err() == nil
 }
 
 func (l *links) close() {

@@ -32,15 +32,9 @@ func (s *standby) lead(interrupted context.Context, term *keeper.Term) error {
 	if err == nil {
 		err = h.wireTerm(o.ctx)
 	}
-	switch {
-	case errors.Is(err, vault.ErrFenced) && term.Holds():
-		return fmt.Errorf("NATS knows of a later leader than ZooKeeper does, under the prefix %s: either ZooKeeper has lost its data, "+
-			"or two clusters share the prefix; restore that data, or choose another nats_prefix", s.settings.NATSPrefix)
-	case errors.Is(err, vault.ErrFenced), errors.Is(err, keeper.ErrDeposed), err != nil && o.Over():
-		return nil
-	case err != nil:
-		o.end(err) // before the layers are taken apart
-		return err
+	if err != nil {
+		defer o.end(err) // before the layers are taken apart
+		return o.unfit(err)
 	}
 	h.print(fmt.Sprintf("leading in epoch %d; policy revision %s", term.Epoch, h.loop.Status().Revision))
 	if err := h.runTerm(o.ctx); err != nil {
@@ -50,6 +44,18 @@ func (s *standby) lead(interrupted context.Context, term *keeper.Term) error {
 		h.print(fmt.Sprintf("standing by again: %v", context.Cause(o.ctx)))
 	}
 	return nil
+}
+
+// unfit returns why the office could not be taken, or nil if the next election may go better.
+func (o *office) unfit(err error) error {
+	switch {
+	case errors.Is(err, vault.ErrFenced) && o.term.Holds():
+		return fmt.Errorf("NATS knows of a later leader than ZooKeeper does, under the prefix %s: either ZooKeeper has lost its data, "+
+			"or two clusters share the prefix; restore that data, or choose another nats_prefix", o.settings.NATSPrefix)
+	case errors.Is(err, vault.ErrFenced), errors.Is(err, keeper.ErrDeposed), o.Over():
+		return nil
+	}
+	return err
 }
 
 func (h *host) wireTerm(ctx context.Context) (err error) {
@@ -101,6 +107,7 @@ func (h *host) endIfUnsettled() {
 	if o := h.office; o.publishing.TryLock() {
 		defer o.publishing.Unlock()
 		if len(needRestart(h.model, h.coordinator.Model())) > 0 {
+			time.Sleep(commitInterval / 2) // the answer to the apply may still be on its way through a standby
 			o.end(errUnsettled)
 		}
 	}

@@ -39,6 +39,7 @@ type office struct {
 
 	state     *vault.Folder
 	committed atomic.Pointer[time.Time]
+	failing   atomic.Bool
 	decided   chan struct{}
 	backend   api.Backend
 
@@ -55,6 +56,12 @@ func newOffice(ctx context.Context, s *standby, term *keeper.Term) *office {
 		case <-term.Done():
 			o.end(errors.New("the session with ZooKeeper has expired"))
 		case <-o.ctx.Done():
+		}
+	}()
+	go func() {
+		// By then, a standby that is cut off too has left the election.
+		if s.links.awaitCutOff(o.ctx, 2*s.settings.SessionTimeout, func() bool { return len(o.standbys()) > 0 }) {
+			o.end(errors.New("NATS is out of reach, and another host can lead"))
 		}
 	}()
 	return o
@@ -118,9 +125,9 @@ func (o *office) Commit() error {
 	ctx, cancel := context.WithTimeout(o.ctx, commitPatience)
 	defer cancel()
 	err := o.commit(ctx, o.state)
-	if err == nil {
+	if failedBefore := o.failing.Swap(err != nil); err == nil {
 		o.committed.Store(new(time.Now()))
-	} else if !o.Over() {
+	} else if !failedBefore && !o.Over() {
 		o.log.Warn("the leader's state cannot be stored", "cause", err)
 	}
 	return err
@@ -166,17 +173,21 @@ func (h *host) sample() observe.Sample {
 	return sample
 }
 
+func (o *office) standbys() (names []string) {
+	for _, other := range *o.hosts.Load() {
+		if other.Line != o.links.exchange.ID {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
 func (o *office) describe(known *observe.Cluster) *observe.Cluster {
 	var c observe.Cluster
 	if known != nil {
 		c = *known
 	}
-	c.Leader, c.Epoch, c.Standbys = o.settings.Name, o.term.Epoch, nil
-	for _, other := range *o.hosts.Load() {
-		if other.Line != o.links.exchange.ID {
-			c.Standbys = append(c.Standbys, other.Name)
-		}
-	}
+	c.Leader, c.Epoch, c.Standbys = o.settings.Name, o.term.Epoch, o.standbys()
 	if err := o.restraint(); err != nil {
 		c.Trouble = err.Error()
 	} else if time.Since(*o.committed.Load()) > staleAfter {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/layers/cluster/keeper"
 )
 
 const (
@@ -53,7 +54,7 @@ func (h *host) standBy(interrupted context.Context) error {
 	if err == nil {
 		err = s.campaign(interrupted)
 	}
-	if interrupted.Err() != nil && errors.Is(err, context.Canceled) {
+	if interrupted.Err() != nil {
 		return nil
 	}
 	return err
@@ -98,9 +99,8 @@ func (s *standby) open(ctx context.Context) error {
 }
 
 func (s *standby) campaign(interrupted context.Context) error {
-	card, _ := json.Marshal(hostCard{Name: s.settings.Name, Line: s.links.exchange.ID}) // of plain strings
 	for {
-		term, err := s.links.keeper.Lead(interrupted, card)
+		term, err := s.awaitElection(interrupted)
 		if err != nil {
 			return exit.With(exit.WrongUsage, err)
 		}
@@ -123,6 +123,24 @@ func (s *standby) campaign(interrupted context.Context) error {
 			return nil
 		}
 	}
+}
+
+// awaitElection stays out of the election while NATS is out of reach, as the host could not lead then.
+func (s *standby) awaitElection(ctx context.Context) (*keeper.Term, error) {
+	card, _ := json.Marshal(hostCard{Name: s.settings.Name, Line: s.links.exchange.ID}) // of plain strings
+	for poll(ctx, s.links.conn.IsConnected) {
+		standing, withdraw := context.WithCancel(ctx)
+		go func() {
+			s.links.awaitCutOff(standing, s.settings.SessionTimeout/2, func() bool { return true })
+			withdraw()
+		}()
+		term, err := s.links.keeper.Lead(standing, card)
+		withdrawn := err != nil && standing.Err() != nil
+		if withdraw(); !withdrawn {
+			return term, err
+		}
+	}
+	return nil, ctx.Err()
 }
 
 // watchHosts points the relay at the leader, and cuts the lines to the hosts that have gone.

@@ -35,6 +35,7 @@ cluster {
   routes: [{{range .Routes}} "nats://{{with $.Security}}{{.User}}:{{.Password}}@{{end}}{{.}}",{{end}} ]
   ping_interval: "1s"
   ping_max: 3
+  no_advertise: true # or a client would find its way round a relay
   {{template "security" .}}
 }
 `))
