@@ -4,9 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 )
 
+// TestTheReadmesFirstCommands runs it.
 func TestInitMakesAWorkingProject(t *testing.T) {
 	p := newProject(t)
 	p.run(0, "qmctl init demo")
@@ -14,8 +16,13 @@ func TestInitMakesAWorkingProject(t *testing.T) {
 	p.run(0, "qmctl -C demo validate", "valid")
 	p.run(0, "qmctl -C demo test", "2 passed, 0 failed")
 	p.run(2, "qmctl -C demo test --run misspelt", "no test matches")
-	p.run(0, "qmd run demo", "tactic add_tasks", "12000 read, 12000 delivered")
-	p.expectTally("demo/out.csv", 50)
+	for file, kind := range map[string]string{"demo/qm.yaml": "model", "demo/scripts/keep_up_test.yaml": "test"} {
+		first, _, _ := strings.Cut(p.read(file), "\n")
+		schema := filepath.Join(filepath.Dir(file), strings.TrimPrefix(first, "# yaml-language-server: $schema="))
+		p.expectText(p.read(schema), p.run(0, "qmctl schema "+kind))
+	}
+	p.run(2, "qmctl schema modle", `did you mean "model"?`)
+	p.run(0, "qmctl -C demo schema -o schemas", "settings.schema.json")
 
 	p.edit("demo/scripts/keep_up.lua", "default = 0.7", "default = 0.5")
 	p.run(1, "qmctl -C demo test", "scale demo/work 4", "scale demo/work 5", "1 passed, 1 failed")

@@ -10,6 +10,8 @@ import (
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
 
+var integrationParam = spec.Param{Type: spec.StringParam, OneOf: []string{"loose", "tight"}}
+
 // blueprint is a member's pipeline, before it is fitted to the nodes that run it.
 type blueprint struct {
 	family *spec.Family
@@ -42,10 +44,10 @@ func (l *loader) loadBlueprints() {
 		}
 		p := &Pipeline{Name: "family " + b.family.Name + "/" + b.member, AllowApproximation: true}
 		r, before := l.About(p.Name), l.Count()
-		if !r.Keys(b.yaml, "nodes", "output", "integration") {
+		if !r.Keys(b.yaml, blueprintKeys.Names()...) {
 			continue
 		}
-		integration, _ := r.Value(b.yaml.Get("integration"), spec.Param{Type: spec.StringParam, OneOf: []string{"loose", "tight"}})
+		integration, _ := r.Value(b.yaml.Get("integration"), integrationParam)
 		b.tight = integration.Text == "tight"
 		if stages := b.loadStages(l, p); l.Count() == before {
 			b.stages = stages

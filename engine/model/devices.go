@@ -25,7 +25,7 @@ func (l *loader) loadDevices() {
 			return
 		}
 		checkName(r, n, "a device")
-		sure, given := r.Keys(n, "address"), n.Get("address")
+		sure, given := r.Keys(n, deviceKeys.Names()...), n.Get("address")
 		address, ok := r.Text(given)
 		if sure && given == nil {
 			r.Fail(n.KeyPlace, "it has no address; add one, as in address: 127.0.0.1:7411")

@@ -10,13 +10,6 @@ import (
 
 const maxPartitions = 1 << 16
 
-var (
-	memberKeys = []string{"members", "default"}
-	familyKeys = slices.Concat(memberKeys, []string{
-		"input", "inputs", "output", "outputs", "key", "grouping", "time", "ordered", "replicated", "partitions", "parameters", "doc",
-	})
-)
-
 // declaration is an entry under families while it is being checked.
 type declaration struct {
 	yamldoc.Reader
@@ -46,11 +39,11 @@ func (l *loader) loadFamilies() {
 
 // extend returns a shipped family with the model's members, or nil if a fault hides what it is.
 func (d *declaration) extend() *spec.Family {
-	if !d.Keys(d.yaml, familyKeys...) {
+	if !d.Keys(d.yaml, familyKeys.Names()...) {
 		return nil
 	}
 	for _, entry := range d.yaml.Children {
-		if !slices.Contains(memberKeys, entry.Key) {
+		if !slices.Contains(shippedFamilyKeys.Names(), entry.Key) {
 			d.Fail(entry.KeyPlace, "a shipped family takes only members and default; for its own %s, give yours another name", entry.Key)
 			return nil
 		}
@@ -65,7 +58,7 @@ func (d *declaration) extend() *spec.Family {
 // declare returns a family of the model's own, or nil if a fault hides what it is.
 func (d *declaration) declare() *spec.Family {
 	n, before := d.yaml, d.Count()
-	if !d.Keys(n, familyKeys...) {
+	if !d.Keys(n, familyKeys.Names()...) {
 		return nil
 	}
 	if n.Get("input") == nil && n.Get("inputs") == nil && n.Get("output") == nil && n.Get("outputs") == nil {

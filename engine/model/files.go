@@ -83,7 +83,7 @@ func (l *loader) read(path string, depth int) error {
 	l.fileNames = append(l.fileNames, l.spell(path))
 	root := l.Parse(l.spell(path), data)
 	l.roots = append(l.roots, root)
-	if root == nil || !l.Keys(root, "include", "types", "families", "sources", "sinks", "pipelines", "constraints", "resources", "adaptation", "performance") {
+	if root == nil || !l.Keys(root, rootKeys.Names()...) {
 		l.partial = true
 	}
 	before := l.Count()

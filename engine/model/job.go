@@ -36,8 +36,6 @@ type Job struct {
 	Parallelism observe.Bounds
 }
 
-var jobKeys = []string{"address", "job", "account", "ca", "act", "elastic", "poll", "patience", "parallelism"}
-
 var httpAddress = regexp.MustCompile(`^https?://[^/?#\s]+(/[^?#\s]*)?$`)
 
 // hasJob reports whether a pipeline is, or is evidently meant to be, a job.
@@ -93,7 +91,7 @@ func readVertexTasks(r yamldoc.Reader, of *yamldoc.Node, otherwise observe.Bound
 func (l *loader) loadVertex(p *Pipeline, entry *yamldoc.Node) {
 	checkName(l.About(p.Name), entry, "a node")
 	r := l.About(observe.Subject(p.Name, entry.Key))
-	r.Keys(entry, "parallelism", "constraints", "from")
+	r.Keys(entry, vertexKeys.Names()...)
 	n := NewVertex(entry.Key, readVertexTasks(r, entry, observe.Bounds{Min: 1, Max: p.Job.Parallelism.Max}))
 	if entry.Get("parallelism") == nil {
 		n.Parallelism = p.Job.Parallelism

@@ -118,7 +118,7 @@ func newLoader(env Environment) *loader {
 
 func (l *loader) loadSettings(m *Model) {
 	r, adaptation := l.About("adaptation"), l.section("adaptation")
-	r.Keys(adaptation, "shipped", "tick", "max_actions_per_minute", "test_gate", "interpolate_profiles", "weights")
+	r.Keys(adaptation, adaptationKeys.Names()...)
 	m.Shipped = r.Bool(adaptation.Get("shipped"), true)
 	m.Tick = r.Duration(adaptation.Get("tick"), time.Millisecond, time.Second)
 	m.ActionsPerMinute = r.Int(adaptation.Get("max_actions_per_minute"), 1, 1_000_000, 20)

@@ -74,7 +74,7 @@ func (d *declaration) readMember(n *yamldoc.Node, shipped int) spec.Member {
 	if shipped >= 0 {
 		member = d.family.Members[shipped]
 	}
-	sure := d.Keys(n, "plugin", "inline", "pipeline", "warm_up", "handover", "valid_when", "profile", "device")
+	sure := d.Keys(n, memberKeys.Names()...)
 	plugin, inline := n.Get("plugin"), n.Get("inline")
 	switch {
 	case n.Get("pipeline") != nil:

@@ -22,7 +22,10 @@ type nodeFigures struct {
 	pipeline *petri.Pipeline
 }
 
-var flowFigures = []string{"weight", "share", "grouping", "probabilities"}
+var (
+	flowFigures     = []string{"weight", "share", "grouping", "probabilities"}
+	nodeFigureNames = append([]string{"demand", "host", "inputs", "from"}, flowFigures...)
+)
 
 func (f nodeFigures) read(n *yamldoc.Node) {
 	if n.Is(yamldoc.Scalar) {
@@ -32,7 +35,7 @@ func (f nodeFigures) read(n *yamldoc.Node) {
 	if f.declared.Kind == observe.Source {
 		f.Keys(n, "demand", "host", "weight", "share")
 	} else {
-		f.Keys(n, append([]string{"demand", "host", "inputs", "from"}, flowFigures...)...)
+		f.Keys(n, nodeFigureNames...)
 	}
 	f.readDemands(n.Get("demand"))
 	f.node.Host = readHost(f.Reader, n.Get("host"), f.pipeline, f.node.Host)

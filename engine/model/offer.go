@@ -40,7 +40,7 @@ func (d *draft) offerParam(name string, at, limits *yamldoc.Node) {
 		d.Fail(at.Place, "%s is fixed while the pipeline runs, so it cannot be offered", name)
 	case p.Type == spec.PathParam || name == "account":
 		d.Fail(at.Place, "%s names a file or an account, so it cannot be offered", name)
-	case d.Keys(limits, "min", "max", "one_of", "doc"):
+	case d.Keys(limits, offerKeys.Names()...):
 		d.node.Offers = append(d.node.Offers, d.limit(p, limits))
 	}
 }

@@ -25,7 +25,7 @@ func (l *loader) ownConnectors(kind string, of func(spec.Catalog) []spec.Connect
 		switch {
 		case slices.Contains(connectorNames(of(l.env.Catalog)), entry.Key):
 			r.Fail(entry.KeyPlace, "a shipped %s has this name; choose another", kind)
-		case !r.Keys(entry, "plugin"):
+		case !r.Keys(entry, ownConnectorKeys.Names()...):
 		case entry.Get("plugin") == nil:
 			r.Fail(entry.KeyPlace, "it needs the program that serves it, as in {plugin: bin/%s}", entry.Key)
 		default:

@@ -52,7 +52,7 @@ func readParallelism(r yamldoc.Reader, n *yamldoc.Node, otherwise observe.Bounds
 		count := tasks(n, 1)
 		b = observe.Bounds{Min: count, Desired: count, Max: count}
 	} else {
-		r.Keys(n, "min", "desired", "max")
+		r.Keys(n, parallelismKeys.Names()...)
 		b.Min = tasks(n.Get("min"), otherwise.Min)
 		b.Desired = tasks(n.Get("desired"), b.Min)
 		b.Max = tasks(n.Get("max"), min(max(b.Desired, otherwise.Max), most))

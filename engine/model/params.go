@@ -58,7 +58,7 @@ func (l *loader) paramValue(r yamldoc.Reader, n *yamldoc.Node, p spec.Param, of 
 func (l *loader) declareParam(r yamldoc.Reader, n *yamldoc.Node) spec.Param {
 	checkName(r, n, "a parameter")
 	anything := spec.Param{Name: n.Key, Type: spec.StringParam}
-	if !r.Keys(n, "type", "default", "required", "min", "max", "one_of", "fixed", "doc") {
+	if !r.Keys(n, parameterKeys.Names()...) {
 		return anything
 	}
 	if n.Get("type") == nil {

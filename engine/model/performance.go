@@ -72,7 +72,7 @@ func (l *loader) loadPerformance(m *Model) {
 	r, sound := l.About("performance"), l.Count() == 0
 	for _, root := range l.roots {
 		section := root.Get("performance")
-		r.Keys(section, "hosts", "ensemble", "pipelines")
+		r.Keys(section, performanceKeys.Names()...)
 		m.machines.read(r, section)
 	}
 	for _, root := range l.roots {
@@ -101,7 +101,7 @@ func (on *machines) read(r yamldoc.Reader, section *yamldoc.Node) {
 			at, on.hosts = len(on.hosts), append(on.hosts, petri.Host{Name: entry.Key})
 		}
 		h, before := &on.hosts[at], r.Count()
-		r.Keys(entry, "cores", "mttf", "mttr")
+		r.Keys(entry, hostKeys.Names()...)
 		h.Cores = r.Int(entry.Get("cores"), 1, petri.MaxTasks, h.Cores)
 		readLifetimes(r, entry, &h.MTTF, &h.MTTR)
 		if r.Count() == before && h.Cores == 0 {
@@ -112,7 +112,7 @@ func (on *machines) read(r yamldoc.Reader, section *yamldoc.Node) {
 	}
 	if n := section.Get("ensemble"); n != nil {
 		e, before := &on.ensemble, r.Count()
-		r.Keys(n, "members", "mttf", "mttr")
+		r.Keys(n, ensembleKeys.Names()...)
 		e.Members = r.Int(n.Get("members"), 1, petri.MaxMembers, e.Members)
 		if readLifetimes(r, n, &e.MTTF, &e.MTTR); r.Count() == before && (e.Members == 0 || e.MTTF == 0) {
 			r.Fail(n.KeyPlace, "the ensemble needs members and mttf, as in ensemble: {members: 3, mttf: 2000h, mttr: 1h}")
@@ -127,7 +127,7 @@ func readLifetimes(r yamldoc.Reader, n *yamldoc.Node, mttf, mttr *float64) {
 
 func readFigures(r yamldoc.Reader, n *yamldoc.Node, p *Pipeline, figures *petri.Pipeline) {
 	about := r.About("performance of " + p.Name)
-	about.Keys(n, "rate", "host", "nodes")
+	about.Keys(n, figureKeys.Names()...)
 	if rate, ok := about.Value(n.Get("rate"), spec.Param{Type: spec.FloatParam}); ok {
 		if figures.Rate = rate.Float(); petri.CheckRate(figures.Rate) != nil {
 			about.Fail(n.Get("rate").Place, "%v", petri.CheckRate(figures.Rate))

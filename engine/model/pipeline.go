@@ -31,19 +31,16 @@ func (l *loader) loadPipelines() (pipelines []*Pipeline) {
 func (l *loader) loadPipeline(n *yamldoc.Node) *Pipeline {
 	checkName(l.Reader, n, "a pipeline")
 	r := l.About(n.Key)
-	keys := []string{"target", "priority", "scaling", "objectives", "constraints", "nodes"}
-	isJob := hasJob(r, n)
+	keys, isJob := liveKeys, hasJob(r, n)
 	if isJob {
-		keys = append(keys, jobKeys...)
-	} else {
-		keys = append(keys, "allow_shedding", "allow_approximation")
+		keys = jobKeys
 	}
-	sure := r.Keys(n, keys...)
+	sure := r.Keys(n, keys.Names()...)
 	approximation := n.Get("allow_approximation")
 	p := &Pipeline{
 		Name:          n.Key,
 		Priority:      r.Int(n.Get("priority"), math.MinInt32, math.MaxInt32, 0),
-		Scaling:       readMode(r, n.Get("scaling"), observe.ScaleToFit, observe.ScaleNever, observe.ScaleFree),
+		Scaling:       readMode(r, n.Get("scaling"), scalings...),
 		Objectives:    readObjectives(r, n.Get("objectives")),
 		AllowShedding: r.Bool(n.Get("allow_shedding"), false),
 		// A misspelt permission counts as given, so that no node is blamed for it.
@@ -71,12 +68,15 @@ func readObjectives(r yamldoc.Reader, n *yamldoc.Node) observe.Values {
 			r.Fail(entry.KeyPlace, "no objective %q%s", entry.Key, fault.Suggest(entry.Key, names))
 			continue
 		}
-		bound := spec.Param{Type: spec.FloatParam, Min: "0"}
-		if observe.OfPipeline[at].Seconds {
-			bound = spec.Param{Type: spec.DurationParam, Min: "1ns"}
-		}
-		value, _ := r.Value(entry, bound)
+		value, _ := r.Value(entry, objectiveParam(observe.OfPipeline[at]))
 		objectives[entry.Key] = value.Float()
 	}
 	return objectives
+}
+
+func objectiveParam(o observe.Observable) spec.Param {
+	if o.Seconds {
+		return spec.Param{Type: spec.DurationParam, Min: "1ns"}
+	}
+	return spec.Param{Type: spec.FloatParam, Min: "0"}
 }

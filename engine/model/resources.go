@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
-	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
+
+var reserveParam = spec.Param{Type: spec.FloatParam, Min: "0", Max: "0.9"}
 
 func (l *loader) loadResources(m *Model) {
 	for _, p := range m.Pipelines {
@@ -19,13 +20,13 @@ func (l *loader) loadResources(m *Model) {
 		}
 	}
 	r, resources := l.About("resources"), l.section("resources")
-	sure := r.Keys(resources, "slots", "reserve", "allocation", "devices")
+	sure := r.Keys(resources, resourceKeys.Names()...)
 	m.Devices = l.devices
 	m.Slots = r.Int(resources.Get("slots"), 1, math.MaxInt32, m.Slots)
-	m.Allocation = readMode(r, resources.Get("allocation"), observe.AnyFreeSlot, observe.OnePerMachine)
+	m.Allocation = readMode(r, resources.Get("allocation"), allocations...)
 
 	reserve := resources.Get("reserve")
-	if share, ok := r.Value(reserve, spec.Param{Type: spec.FloatParam, Min: "0", Max: "0.9"}); ok {
+	if share, ok := r.Value(reserve, reserveParam); ok {
 		if m.Reserve = share.Float(); sure && resources.Get("slots") == nil {
 			r.Fail(reserve.KeyPlace, "reserve is a share of the slots, and none are given; add slots: N")
 		}

@@ -19,7 +19,7 @@ const (
 // volume reads how a source's volume is forecast, if it is.
 func (d *draft) volume(out stream) {
 	n := d.yaml.Get("volume")
-	if n == nil || !d.Keys(n, "key", "keys", "step", "ahead", "subscription", "history", "time_column", "value_column", "key_column", "time_format") {
+	if n == nil || !d.Keys(n, volumeKeys.Names()...) {
 		return
 	}
 	v := &volume.Spec{Step: d.Duration(n.Get("step"), 100*time.Millisecond, time.Minute)}

@@ -25,6 +25,7 @@ const (
 // Backend is what the API asks of the other layers.
 type Backend struct {
 	Console
+	Version string // of the program
 	// Relay, if set, answers in place of all that follows.
 	Relay *Relay
 
@@ -128,7 +129,9 @@ func (b Backend) status(ctx context.Context, _ *struct{}) (*body[Status], error)
 		return reply(Status{}, err)
 	}
 	policy, err := b.Policy(ctx)
-	return reply(NewStatus(snapshot, policy), err)
+	status := NewStatus(snapshot, policy)
+	status.Version = b.Version
+	return reply(status, err)
 }
 
 // Policy is all that a host has to say of its scripts.

@@ -9,6 +9,7 @@ import (
 
 // Status is what a host is doing now.
 type Status struct {
+	Version     string              `json:"version" doc:"Of qmd."`
 	Time        time.Time           `json:"time"`
 	Policy      engine.PolicyStatus `json:"policy"`
 	Observables observe.Values      `json:"observables"`

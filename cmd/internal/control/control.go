@@ -13,6 +13,7 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/report"
+	"github.com/qualimaster/qualimaster/cmd/internal/version"
 )
 
 // globals are the flags that every command takes.
@@ -32,7 +33,7 @@ type answer struct {
 // Command returns qmctl's command line.
 func Command() *cobra.Command {
 	g := &globals{}
-	root := &cobra.Command{Use: "qmctl", Short: "Make, check and test QualiMaster projects, and steer a running host"}
+	root := &cobra.Command{Use: "qmctl", Short: "Make, check and test QualiMaster projects, and steer a running host", Version: version.String()}
 	root.PersistentFlags().StringVarP(&g.dir, "project", "C", ".", "the project's `folder`")
 	root.PersistentFlags().StringVar(&g.server, "server", "", "the `URL` of a host, instead of the project's own; its token comes from "+tokenVariable)
 	root.PersistentFlags().StringVar(&g.ca, "ca", os.Getenv(caVariable), "a PEM `file` of the authorities that vouch for --server; also "+caVariable)
@@ -46,7 +47,7 @@ func Command() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Without a host:", g.initCommand(), g.validateCommand(), g.generateCommand(), g.graphCommand(), g.testCommand(), g.simulateCommand(), g.predictCommand(), g.incidentCommand(), g.deadCommand(), g.accountCommand(), g.tokenCommand())
+	group("Without a host:", g.initCommand(), g.validateCommand(), g.schemaCommand(), g.generateCommand(), g.graphCommand(), g.testCommand(), g.simulateCommand(), g.predictCommand(), g.incidentCommand(), g.deadCommand(), g.accountCommand(), g.tokenCommand(), g.versionCommand())
 	group("With or without a host:", g.profileCommand(), g.reflectCommand(), g.forecastCommand(), g.pluginCommand())
 	group("Ask a host:", g.statusCommand(), g.topCommand(), g.consoleCommand(), g.tapCommand(), g.explainCommand(), g.decisionsCommand(), g.tacticsCommand(), g.revisionsCommand())
 	group("Steer a host:", append(g.orderCommands(), g.applyCommand(), g.resendCommand())...)

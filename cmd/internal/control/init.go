@@ -39,6 +39,13 @@ func (g *globals) initCommand() *cobra.Command {
 
 func starterFiles() (map[string][]byte, error) {
 	files := map[string][]byte{"scripts/stubs/qm.lua": []byte(bindings.Stubs())}
+	for kind := range schemas {
+		text, err := schemaText(kind)
+		if err != nil {
+			return nil, err
+		}
+		files["schemas/"+schemaFile(kind)] = text
+	}
 	return files, fs.WalkDir(starter, "starter", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[strings.TrimPrefix(path, "starter/")], err = starter.ReadFile(path)

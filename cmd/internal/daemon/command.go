@@ -13,12 +13,13 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/settings"
+	"github.com/qualimaster/qualimaster/cmd/internal/version"
 	"github.com/qualimaster/qualimaster/layers/data/store"
 )
 
 // Command returns qmd's command line.
 func Command() *cobra.Command {
-	root := &cobra.Command{Use: "qmd", Short: "The QualiMaster host: runs pipelines and keeps them inside their objectives"}
+	root := &cobra.Command{Use: "qmd", Short: "The QualiMaster host: runs pipelines and keeps them inside their objectives", Version: version.String()}
 	run := &cobra.Command{
 		Use:   "run [DIR]",
 		Short: "Run the project in DIR until every source has ended",

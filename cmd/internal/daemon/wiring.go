@@ -12,6 +12,7 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/studio"
+	"github.com/qualimaster/qualimaster/cmd/internal/version"
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/model"
@@ -174,6 +175,7 @@ func (h *host) wireAPI(context.Context) error {
 		serve = h.offerAPI
 	}
 	return serve(api.Backend{
+		Version:   version.String(),
 		Past:      bus.Past.Asker(h.bus),
 		Studio:    studio.For(h.project, h.coordinator.Model, h.log),
 		UsePlugin: h.usePlugin, Apply: h.applyFolder, Workbench: h.workbenches(),

@@ -13,6 +13,9 @@ import (
 // Status describes the policy, then each pipeline with a table of its nodes.
 func Status(s api.Status) string {
 	lines := Policy(s)
+	if s.Version != "" {
+		lines[0] += "; qmd " + s.Version
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Pipelines)) {
 		p := s.Pipelines[name]
 		lines = append(append(lines, ""), pipeline(name, p)...)

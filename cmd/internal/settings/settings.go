@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
+	"github.com/qualimaster/qualimaster/engine/shape"
 	"github.com/qualimaster/qualimaster/engine/spec"
 )
 
@@ -71,6 +72,19 @@ func AddFlags(flags *pflag.FlagSet) {
 			flags.String(flagName(p.Name), p.Default, p.Doc)
 		}
 	}
+}
+
+// Shape returns what qmd.yaml may hold. A list stands for its items with commas between them.
+func Shape() shape.Shape {
+	var keys shape.Keys
+	for _, p := range declared {
+		value := shape.Of(p)
+		if p.Type == spec.StringParam {
+			value = shape.OneOrMany(value)
+		}
+		keys = append(keys, shape.Key(p.Name, value, strings.ReplaceAll(p.Doc, "`", "")))
+	}
+	return keys.Mapping()
 }
 
 // Load reads the settings for the project in dir. It takes each as text and parses that

@@ -60,7 +60,7 @@ func (p parser) bounds(n *yamldoc.Node) (bounds []bound) {
 		}
 		least, most := entry, entry
 		if entry.Is(yamldoc.Mapping) {
-			if least, most = entry.Get("min"), entry.Get("max"); p.Keys(entry, "min", "max") && least == nil && most == nil {
+			if least, most = entry.Get("min"), entry.Get("max"); p.Keys(entry, boundKeys.Names()...) && least == nil && most == nil {
 				p.Fail(entry.KeyPlace, "%s has no bound; give it a min or a max", entry.Key)
 			}
 		}

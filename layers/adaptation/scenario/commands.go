@@ -113,7 +113,7 @@ func (p parser) limits(n *yamldoc.Node, key string) (order command.Order, value 
 	if !n.Is(yamldoc.Mapping) {
 		return order, n
 	}
-	if p.Keys(n, key, "pipeline", "for") && n.Get(key) == nil {
+	if p.Keys(n, limitedKeys(key).Names()...) && n.Get(key) == nil {
 		p.Fail(n.Place, "%s has no %s", n.Key, key)
 	}
 	order.For = p.Duration(n.Get("for"), time.Nanosecond, 0)

@@ -11,8 +11,6 @@ import (
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
 
-var expectationKeys = []string{"expect", "never", "at_most", "reason", "violated", "remembers", "placed", "bounds", "until"}
-
 // expectations are what must come of a step.
 type expectations struct {
 	expect, violated *located[[]string]

@@ -89,7 +89,7 @@ func (r *runner) parse(file string, data []byte) (tests []test, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if root == nil || !p.Keys(root, "model", "script", "tests") {
+	if root == nil || !p.Keys(root, fileKeys.Names()...) {
 		return nil, p.Faults()
 	}
 	seen := map[string]bool{}
@@ -159,7 +159,7 @@ func (r *runner) findModel(p *parser, file string, test, root *yamldoc.Node) err
 
 func (p parser) test(n *yamldoc.Node) test {
 	before := p.Count()
-	p.Keys(n, "name", "model", "start", "ticks", "pipelines", "machines", "provisioner", "memory", "profiles", "history", "simulate", "steps")
+	p.Keys(n, testKeys.Names()...)
 	p.leaveToWorkload(n, "start", "ticks", "pipelines", "machines")
 	t := test{
 		place: n.Place, model: p.model, start: defaultStart, ticks: p.Bool(n.Get("ticks"), true),
@@ -181,7 +181,7 @@ func (p parser) test(n *yamldoc.Node) test {
 		t.steps = append(t.steps, p.step(item, enactment{}))
 	}
 	if !slices.ContainsFunc(t.steps, step.expectsAnything) && p.Count() == before {
-		p.Fail(n.Place, "test %q expects nothing, so it cannot fail; give a step one of %s", t.name, strings.Join(expectationKeys, ", "))
+		p.Fail(n.Place, "test %q expects nothing, so it cannot fail; give a step one of %s", t.name, strings.Join(expectationKeys.Names(), ", "))
 	}
 	return t
 }

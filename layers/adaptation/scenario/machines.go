@@ -35,7 +35,7 @@ func (p parser) workers(test *yamldoc.Node) *workers {
 	for _, entry := range p.Entries(listed) {
 		w.machines = append(w.machines, p.machine(entry))
 	}
-	if n != nil && p.Keys(n, "limit", observe.Slots, "devices") {
+	if n != nil && p.Keys(n, provisionerKeys.Names()...) {
 		w.provisioner = provisioner{p.Int(n.Get("limit"), 0, most, 1), p.offer(n)}
 		w.provisioner.worker.Provisioned = true
 	}
@@ -53,7 +53,7 @@ func (p parser) machine(n *yamldoc.Node) observe.Machine {
 	if !n.Is(yamldoc.Mapping) {
 		return observe.Machine{Name: n.Key, Slots: p.Int(n, 0, most, 0), Available: true}
 	}
-	p.Keys(n, observe.Slots, "devices", "provisioned")
+	p.Keys(n, machineKeys.Names()...)
 	m := p.offer(n)
 	m.Name, m.Provisioned = n.Key, p.Bool(n.Get("provisioned"), false)
 	return m

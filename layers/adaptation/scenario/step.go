@@ -42,9 +42,7 @@ type located[T any] struct {
 
 // step reads a step. Its plans are enacted as those of the step around it, unless it says otherwise.
 func (p parser) step(n *yamldoc.Node, around enactment) step {
-	p.Keys(n, append([]string{
-		"fail", "takes", "memory", "join", "leave", "observe", "reload", "settings", "weights", "disable", "enable", "do", "event", "for", "repeat", "steps",
-	}, expectationKeys...)...)
+	p.Keys(n, stepKeys.Names()...)
 	p.leaveToWorkload(n, "observe", "takes", "fail")
 	s := step{
 		place: n.Place, enactment: p.enactment(n, around), memory: p.memory(n.Get("memory")),

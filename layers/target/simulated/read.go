@@ -11,6 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	schema "github.com/qualimaster/qualimaster/engine/shape"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
 )
@@ -30,6 +31,14 @@ var defaultStart = time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
 var workloadKeys = []string{
 	"version", "duration", "step", "start", "seed", "late_after", "noise", "gaps",
 	"pipelines", "running", "recording", "load", "defaults", "nodes", "events",
+}
+
+// Shape returns the keys of a workload, for editors.
+func Shape() schema.Shape {
+	return append(schema.Named(schema.Any, workloadKeys...),
+		schema.Key("defaults", schema.Named(schema.Any, commonKeys...).Mapping(), "Figures of every node."),
+		schema.Key("nodes", schema.ByName(schema.Named(schema.Any, figureKeys...).Mapping()), "Figures by node."),
+	).Mapping()
 }
 
 // reader carries on after a fault, to find the rest.

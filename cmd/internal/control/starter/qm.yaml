@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/model.schema.json
 # 1,200 records a second for ten seconds, through a step that takes 2 ms a record.
 # One task cannot keep up, so scripts/keep_up.lua adds more.
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/test.schema.json
 # Run with: qmctl test
 model: ../qm.yaml
 tests:
