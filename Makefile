@@ -8,6 +8,7 @@ export FLINK_LIB
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .PHONY: build console console-if-possible fpga fpga-check demo test test-flink test-console lint lint-console bench tools flink clean
+.PHONY: compiled test-programs test-packages dist test-dist vuln
 
 build: console-if-possible
 	CGO_ENABLED=0 go build -o bin/ ./cmd/qmd ./cmd/qmctl
@@ -53,9 +54,30 @@ demo: build
 	@echo
 	@bin/demo --fresh --scripts scripts --progress 2s
 
-# Never from the cache, which cannot see that the tests in test/ build the binaries. `make lint` does the vetting.
-test: console-if-possible
-	go test $(RACE) -count=1 -vet=off -timeout 18m ./...
+# Everything is compiled in two ways and no more: with the race detector, which the linter shares, and without cgo.
+# Doing that first keeps the compiler from starving tests that run in real time.
+compiled:
+	GOGC=400 CGO_ENABLED=0 go build ./cmd/... $(if $(RACE),&& GOGC=400 go build -race ./...)
+
+# The tests of programs mostly wait, so those of packages run beside them.
+test: console-if-possible compiled
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-programs test-packages
+
+PROGRAMS = $(filter-out %/bench,$(shell go list ./test/...))
+# These compute for long and share nothing between goroutines, so the race detector would only slow them.
+SEQUENTIAL = $(shell go list ./engine/... ./scripts ./cmd/internal/manual ./cmd/internal/simulation ./layers/adaptation/scenario/... \
+	./layers/execution/operator ./plugins/correlation ./plugins/sentiment ./test/bench)
+CONCURRENT = $(filter-out $(PROGRAMS) $(SEQUENTIAL),$(shell go list ./...))
+
+# Never from the cache, which cannot see what a test builds. `make lint` does the vetting.
+# Tests build without cgo, and no process waits a second as it exits.
+GO_TEST := go test -count=1 -vet=off -timeout 18m -exec 'env MAKEFLAGS= CGO_ENABLED=0 GORACE=atexit_sleep_ms=0'
+
+test-programs:
+	@$(GO_TEST) $(RACE) -p 1 $(PROGRAMS)
+
+test-packages:
+	@$(GO_TEST) $(RACE) $(CONCURRENT); concurrent=$$?; CGO_ENABLED=0 $(GO_TEST) $(SEQUENTIAL) && exit $$concurrent
 
 # The part of `make test` that drives Chromium.
 test-console: console-if-possible
@@ -67,17 +89,32 @@ test-flink: flink
 	go test $(RACE) -count=1 -vet=off -v -run 'Flink|Conforms' ./test
 
 lint-console: $(PACKAGES)
-	mkdir -p $(WEB)/generated && go run ./cmd/internal/openapi > $(WEB)/generated/openapi.json
+	mkdir -p $(WEB)/generated && CGO_ENABLED=0 go run ./cmd/internal/openapi > $(WEB)/generated/openapi.json
 	cd $(WEB) && npm run --silent lint
 
 lint: lint-console
-	golangci-lint run
+	GOGC=300 GOFLAGS="$$(go env GOFLAGS) $(RACE)" golangci-lint run
 	luacheck --quiet .
 	lua-language-server --check . --checklevel Warning --logpath "$(TOOLS)/lua-log"
 
 # PARTS names some of the benchmarks; docs/performance.md lists them.
 bench: build flink
 	go run ./test/bench -qmd bin/qmd -flink "$(FLINK_LIB)" $(PARTS)
+
+# Archives and Debian packages, in dist/. VERSION replaces the commit's, and PLATFORMS is as in linux/amd64.
+dist: console
+	deploy/dist.sh
+
+test-dist: dist
+	go test -count=1 -vet=off -timeout 30m -v ./test/dist -release "$(CURDIR)/dist"
+
+# No part of `make test`, as it needs the network and its verdict changes from day to day.
+vuln: $(TOOLS)/bin/govulncheck
+	@CGO_ENABLED=0 $< ./cmd/...; status=$$?; case $$status in 0 | 3) ;; *) \
+	echo "Nothing was checked. govulncheck needs to reach vuln.go.dev; its own message is above." >&2;; esac; exit $$status
+
+$(TOOLS)/bin/govulncheck:
+	GOBIN="$(@D)" go install golang.org/x/vuln/cmd/govulncheck@v1.10.0
 
 tools: $(TOOLS)/lint/bin/golangci-lint
 
@@ -90,4 +127,4 @@ $(FLINK_LIB):
 	micromamba create -qy -p "$(TOOLS)/flink" -c conda-forge --no-deps apache-flink-libraries=2.2.0
 
 clean:
-	rm -rf bin $(BUNDLE) examples/*/out examples/*/.qm
+	rm -rf bin dist $(BUNDLE) examples/*/out examples/*/.qm

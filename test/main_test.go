@@ -2,8 +2,10 @@
 package test
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"testing"
 
 	"github.com/qualimaster/qualimaster/test/internal/built"
@@ -21,6 +23,10 @@ func TestMain(m *testing.M) {
 }
 
 func buildAndRun(m *testing.M) (status int, err error) {
+	// These tests mostly wait. The command line is parsed later, so -parallel still holds.
+	if err := flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0))); err != nil {
+		return 1, err
+	}
 	if binaries, err = os.MkdirTemp("", "qm-binaries"); err != nil {
 		return 1, err
 	}

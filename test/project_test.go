@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"os"
@@ -107,16 +108,19 @@ func (p project) expectText(text string, parts ...string) {
 
 func (p project) await(what string, holds func() bool) {
 	p.Helper()
-	patience, rest := time.Minute, 20*time.Millisecond
+	patience, rest := time.Minute, 50*time.Millisecond
 	if p.leisurely {
 		patience, rest = 3*time.Minute, 700*time.Millisecond
 	}
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(rest) {
+	deadline := time.Now().Add(patience)
+	for asked := time.Now(); !holds(); asked = time.Now() {
 		if time.Now().After(deadline) {
 			status, _ := p.command("qmctl status").CombinedOutput()
 			decisions, _ := p.command("qmctl decisions --all").CombinedOutput()
 			p.Fatalf("still waiting until %s\n%s\n%s", what, status, decisions)
 		}
+		// A condition that starts a program must not take a core from what it waits for.
+		time.Sleep(rest + min(2*time.Since(asked), 500*time.Millisecond))
 	}
 }
 
@@ -124,11 +128,36 @@ func (p project) await(what string, holds func() bool) {
 func (p project) awaitStatus(what string, holds func(api.Status) bool) (status api.Status) {
 	p.Helper()
 	p.await(what, func() bool {
-		output, err := p.command("qmctl status --json").Output()
-		status = api.Status{}
-		return err == nil && json.Unmarshal(output, &status) == nil && holds(status)
+		var err error
+		status, err = p.statusByAPI()
+		return err == nil && holds(status)
 	})
 	return status
+}
+
+// statusByAPI costs far less than starting qmctl, which it leaves only a host with TLS to.
+func (p project) statusByAPI() (api.Status, error) {
+	address, noAddress := os.ReadFile(filepath.Join(p.dir, ".qm/address"))
+	token, noToken := os.ReadFile(filepath.Join(p.dir, ".qm/token"))
+	if err := cmp.Or(noAddress, noToken); err != nil {
+		return api.Status{}, err
+	}
+	if bytes.HasPrefix(address, []byte("https:")) {
+		return p.statusByQmctl()
+	}
+	client, err := api.NewClient(strings.TrimSpace(string(address)), strings.TrimSpace(string(token)))
+	if err != nil {
+		return api.Status{}, err
+	}
+	return client.Status(p.Context())
+}
+
+func (p project) statusByQmctl() (status api.Status, err error) {
+	output, err := p.command("qmctl status --json").Output()
+	if err == nil {
+		err = json.Unmarshal(output, &status)
+	}
+	return status, err
 }
 
 // awaitWork is awaitStatus for the node switch/work.
@@ -139,9 +168,14 @@ func (p project) awaitWork(what string, holds func(api.NodeStatus) bool) api.Nod
 
 func work(s api.Status) api.NodeStatus { return s.Pipelines["switch"].Nodes["work"] }
 
-func (p project) status() api.Status {
+func (p project) status() (status api.Status) {
 	p.Helper()
-	return p.awaitStatus("the host answers", func(api.Status) bool { return true })
+	p.await("the host answers", func() bool {
+		var err error
+		status, err = p.statusByQmctl()
+		return err == nil
+	})
+	return status
 }
 
 // host is a qmd in the background. It is killed at the end of its test.

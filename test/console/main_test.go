@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime/debug"
-	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/qualimaster/qualimaster/test/internal/built"
 )
 
 var (
@@ -69,16 +69,11 @@ func findChromium() (path string, err error) {
 }
 
 func build() error {
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	for _, cmd := range []*exec.Cmd{
-		exec.Command("make", "console"),
-		exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binaries, "./cmd/qmd", "./cmd/qmctl"),
-	} {
-		cmd.Dir = "../.."
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
-		}
+	if output, err := exec.Command("make", "-C", "../..", "console").CombinedOutput(); err != nil {
+		return fmt.Errorf("make console: %w\n%s", err, output)
 	}
-	return os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
+	if err := built.Binaries(binaries); err != nil {
+		return err
+	}
+	return os.Setenv("GORACE", os.Getenv("GORACE")+" halt_on_error=1")
 }

@@ -16,7 +16,10 @@ const commands = "github.com/qualimaster/qualimaster/cmd/"
 func Binaries(dir string) error {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", dir, commands+"qmd", commands+"qmctl")
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", dir, commands+"qmd", commands+"qmctl")
+	if race {
+		build.Env = append(build.Environ(), "CGO_ENABLED=1") // `make test` turns it off for the tests
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
