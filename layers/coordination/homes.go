@@ -14,7 +14,7 @@ const reasonMove = "it is moving to another worker"
 
 // chooseHome takes the worker with the fewest pipelines, unless the pipeline is pinned. The caller holds the lock.
 func (c *Coordinator) chooseHome(p *observe.Pipeline) error {
-	if p.Home = ""; c.cluster == nil {
+	if p.Home = ""; c.cluster == nil || p.Job != nil {
 		return nil
 	}
 	c.survey(false)
