@@ -119,9 +119,6 @@ func (s *standby) campaign(interrupted context.Context) error {
 		case err != nil:
 			return err
 		}
-		if interrupted.Err() != nil {
-			return nil
-		}
 	}
 }
 

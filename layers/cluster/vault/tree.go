@@ -55,21 +55,19 @@ func (t tree) has(relative string, wanted file) bool {
 func readChunks(from io.ReaderAt, info fs.FileInfo, seen func(sum string, chunk []byte) error) (file, error) {
 	f := file{Executable: info.Mode()&0o100 != 0}
 	buffer := make([]byte, min(info.Size(), chunkSize))
-	for offset := int64(0); offset < info.Size(); offset += chunkSize {
-		n, readErr := from.ReadAt(buffer[:min(info.Size()-offset, chunkSize)], offset)
-		if readErr != nil && readErr != io.EOF {
-			return f, readErr
+	for offset, cutBack := int64(0), false; offset < info.Size() && !cutBack; offset += chunkSize {
+		n, err := from.ReadAt(buffer[:min(info.Size()-offset, chunkSize)], offset)
+		if cutBack = errors.Is(err, io.EOF); err != nil && !cutBack {
+			return f, err
 		}
-		if n > 0 {
-			sum := checksum(buffer[:n])
-			if f.Chunks = append(f.Chunks, sum); seen != nil {
-				if err := seen(sum, buffer[:n]); err != nil {
-					return f, err
-				}
-			}
-		}
-		if readErr != nil {
+		if n == 0 {
 			break
+		}
+		sum := checksum(buffer[:n])
+		if f.Chunks = append(f.Chunks, sum); seen != nil {
+			if err := seen(sum, buffer[:n]); err != nil {
+				return f, err
+			}
 		}
 	}
 	return f, nil
