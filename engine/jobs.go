@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,7 @@ func (s *step) awaitsMeasurement(p *settling) bool {
 func (s *step) advice(commands []command.Command) string {
 	for _, c := range commands {
 		if job := s.jobOf(c.Subject); job != nil && job.Advises && c.Op.ChangesNode() {
-			return strings.Join(spell(commands), ", ")
+			return strings.Join(slices.Sorted(slices.Values(spell(commands))), ", ")
 		}
 	}
 	return ""

@@ -56,6 +56,8 @@ func TestAFlinkJobGetsOnlyAdviceUntilItSaysAct(t *testing.T) {
 	p.run(0, "qmctl status", "advice only", "price     vertex")
 	p.run(1, "qmctl scale orders/price 2", "act: true")
 	p.run(1, "qmctl shed orders/incoming fair 0.5", "the target flink cannot shed")
+	p.run(1, "qmctl tap orders/price", "is a Flink job")
+	p.run(2, "qmctl incident 1", "is about a Flink job")
 	p.expectRequests(flink, 0)
 
 	p.edit("qm.yaml", "account: flink", "account: flink, act: true")

@@ -174,9 +174,8 @@ func (m *Model) Pipeline(name string) *Pipeline {
 
 // FamilyNode returns a node that has algorithms, or an error that suggests another.
 func (m *Model) FamilyNode(subject string) (*Node, error) {
-	n := m.Node(subject)
-	if n == nil {
-		_, _, err := m.Snapshot(observe.Stopped).Node(subject)
+	n, err := m.Find(subject)
+	if err != nil {
 		return nil, err
 	}
 	if n.Family == nil {

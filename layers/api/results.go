@@ -89,9 +89,6 @@ func outputOf(n *model.Node, name string) (int, record.Schema, error) {
 	if n.Kind == observe.Sink {
 		ports = []spec.Port{{Name: "out", Schema: n.Inputs[0].Schema}}
 	}
-	if n.Kind == observe.Vertex {
-		return 0, nil, fmt.Errorf("%s is part of a Flink job, whose records do not pass through the host", n.Name)
-	}
 	var names []string
 	for _, port := range ports {
 		names = append(names, port.Name)

@@ -108,7 +108,7 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 	in.Load = func(revision string) (adaptation.Policy, error) {
 		return project.KeptPolicy(sandbox, in.Recording, revision)
 	}
-	if in.Model, err = p.SeenModel(p.Dir); err != nil {
+	if in.Model, err = p.Model(); err != nil {
 		return nil, "", err
 	}
 	if in.Decision, err = incident.Find(in.Recording, f.id); err != nil {
@@ -116,6 +116,11 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 			err = fmt.Errorf("%w; in a cluster each host records only while it leads, so ask in the folder of the one that led then", err)
 		}
 		return nil, "", err
+	}
+	for _, pipeline := range in.Model.Pipelines {
+		if pipeline.Job != nil && in.Decision.Concerns(pipeline.Name) {
+			return nil, "", fmt.Errorf("decision #%d is about a Flink job, and cannot be made a test; qmctl test --replay decides it again", in.Decision.ID)
+		}
 	}
 	file = f.path(cmp.Or(f.output, filepath.Join(project.ScriptsDir, fmt.Sprintf("incident_%d_test.yaml", in.Decision.ID))))
 	folder, err := filepath.Abs(filepath.Dir(file))

@@ -82,7 +82,7 @@ func jobLine(j *observe.Job) string {
 	if j == nil {
 		return ""
 	}
-	mode := "the policy may rescale it"
+	mode := "acting"
 	if j.Advises {
 		mode = "advice only"
 	}

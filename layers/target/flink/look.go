@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,9 +45,8 @@ func look(ctx context.Context, c *client, name, followed string) (s sight, err e
 	if s.cluster, err = get[overview](ctx, c, "overview"); err != nil {
 		return s, err
 	}
-	_, err = get[struct{}](ctx, c, "jobs", s.ID, "checkpoints", "config")
-	refused, _ := errors.AsType[refusal](err)
-	s.forgetful = refused.status == http.StatusNotFound
+	checkpoints, _ := get[struct{ Interval int64 }](ctx, c, "jobs", s.ID, "checkpoints", "config") // it is only for a warning
+	s.forgetful = checkpoints.Interval == math.MaxInt64
 	s.asked, err = get[requirements](ctx, c, "jobs", s.ID, "resource-requirements")
 	if refused, is := errors.AsType[refusal](err); is {
 		s.rigid, err = whyRigid(refused), nil

@@ -1,7 +1,6 @@
 package flink
 
 import (
-	"slices"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -20,6 +19,8 @@ type demand struct {
 	rate, backlog float64
 	// hidden marks a vertex behind a source that is held back and does not say how much waits.
 	hidden bool
+	// uncounted marks one before which more may wait than backlog says.
+	uncounted bool
 }
 
 // yield returns the records that it gives for each that it takes: lately or, if it took none, over its run.
@@ -54,10 +55,10 @@ func measure(p *observe.Pipeline, meters []*meter, now time.Time) (window time.D
 			continue
 		}
 		demands[m.ID] = d
-		if d.hidden {
+		if n.Values[observe.InputRate] = d.rate; d.hidden {
 			p.FlatOut, n.Values[observe.InputRate] = true, w.in
-		} else {
-			n.Values[observe.InputRate], n.Values[observe.Backlog] = d.rate, d.backlog
+		} else if !d.uncounted || d.backlog > 0 {
+			n.Values[observe.Backlog] = d.backlog
 		}
 	}
 	return window
@@ -111,10 +112,15 @@ func (d *demand) carry(demands map[string]*demand, readers map[string]int) bool 
 		d.backlog += d.inBuffers(sentEver - takenEver)
 		return true
 	}
-	// Flink does not count by edge, so its part is taken as measured.
+	// Flink does not count by edge. While records pile up before the vertex, its part seems smaller than it is.
 	part := takenEver / max(1, sentEver)
 	if sent > 0 {
 		part = d.in / sent
+	}
+	if d.uncounted = !d.meter.idles(); d.uncounted {
+		part = max(part, d.meter.part)
+	} else if d.busiest < saturatedFrom {
+		d.meter.part = part
 	}
 	if d.rate, d.backlog = part*d.rate, part*d.backlog; sent == 0 {
 		d.rate = max(d.rate, d.in)
@@ -127,7 +133,7 @@ func (d *demand) carry(demands map[string]*demand, readers map[string]int) bool 
 // the difference is taken from when the vertex last had time to spare.
 func (d *demand) inBuffers(ahead float64) float64 {
 	m := d.meter
-	if !slices.ContainsFunc(m.tasks, func(t task) bool { return !t.idles }) || ahead < m.unexplained {
+	if m.idles() || ahead < m.unexplained {
 		m.unexplained = ahead
 	}
 	return ahead - m.unexplained

@@ -32,6 +32,8 @@ type meter struct {
 	listed          time.Time
 	// unexplained is by how much its senders' counts were ahead of its own when nothing waited for it.
 	unexplained float64
+	// part is how much of its senders' output it then took, if others read that too.
+	part float64
 }
 
 func (m *meter) isSource() bool { return len(m.inputs) == 0 }
@@ -101,6 +103,11 @@ func (m *meter) readingOf(values map[string]float64) (r reading, complete bool) 
 	r.age, r.busy, r.idle, r.blocked = r.age/1000, values[busyMs]/1000, values[idleMs]/1000, values[blockedMs]/1000
 	r.out, r.bytes = values[recordsOut], values[bytesIn]
 	return r, complete && len(taken) > 0
+}
+
+// idles reports whether all of its tasks have just had time to spare, so that nothing waits for them.
+func (m *meter) idles() bool {
+	return !slices.ContainsFunc(m.tasks, func(t task) bool { return !t.idles })
 }
 
 // counts returns the records that its tasks have taken and given.

@@ -38,6 +38,9 @@ func nodeName(vertexName string, taken map[string]bool) string {
 
 // whyNotRunning is "" if every task runs or has finished.
 func (d *details) whyNotRunning() string {
+	if d.State == "CREATED" {
+		return "the job is CREATED, and waits for slots"
+	}
 	if d.State != "RUNNING" || len(d.Vertices) == 0 {
 		return "the job is " + d.State
 	}

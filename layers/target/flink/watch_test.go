@@ -292,6 +292,16 @@ func TestDemandIsSharedOutAtAFork(t *testing.T) {
 	for i, taken := range []float64{100, 30, 10, 70} { // three times as many are offered
 		rig{T: t}.expect(p.Nodes[i], observe.Values{observe.InputRate: 3 * taken})
 	}
+
+	// Then b slows down to a third, and what it is sent waits in buffers.
+	slow := &meters[1].tasks[0]
+	for range 10 {
+		r := slow.latest
+		r.age, r.busy, r.in, r.out = r.age+1, r.busy+1, r.in+10, r.out+20
+		slow.add(r, time.Unix(20, 0), time.Minute)
+	}
+	measure(&p, meters, time.Unix(20, 0))
+	rig{T: t}.expect(p.Nodes[1], observe.Values{observe.InputRate: 90, observe.Capacity: 1})
 }
 
 func FuzzAnswers(f *testing.F) {

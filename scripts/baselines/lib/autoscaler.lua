@@ -30,7 +30,8 @@ local function consult(pipeline, rule)
       local notes = qm.memory[key] or {}
       local tasks, reason = rule(node, notes)
       if next(notes) then qm.memory[key] = notes end
-      tasks = math.max(node.min_parallelism, math.min(tasks or node.parallelism, node.kind == "vertex" and node.reachable_parallelism or node.max_parallelism))
+      local most = node.kind == "vertex" and node.reachable_parallelism or node.max_parallelism
+      tasks = math.max(node.min_parallelism, math.min(tasks or node.parallelism, most))
       if node.kind == "family" then
         tasks = math.min(tasks, node.parallelism + free)
         free = free - (tasks - node.parallelism)

@@ -146,10 +146,10 @@ func (in *Incident) policy(revision string) (adaptation.Policy, error) {
 	return policy, err
 }
 
-// pipelines returns those that the decision is about or changes, or else all.
+// pipelines returns those that the decision is about or changes, or else all. A job is never among them.
 func (in *Incident) pipelines(every bool) (names []string) {
 	for _, p := range in.Model.Pipelines {
-		if every || in.Decision.Concerns(p.Name) {
+		if p.Job == nil && (every || in.Decision.Concerns(p.Name)) {
 			names = append(names, p.Name)
 		}
 	}

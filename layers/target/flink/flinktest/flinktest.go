@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -103,7 +104,7 @@ func (c *Cluster) answer(r *http.Request) (status int, answer any) {
 	case path == "":
 		return http.StatusOK, c.details()
 	case path == "/checkpoints/config" && c.NoCheckpoints:
-		return failure(http.StatusNotFound, "Checkpointing is not enabled for this job.")
+		return http.StatusOK, object{"interval": int64(math.MaxInt64)}
 	case path == "/checkpoints/config":
 		return http.StatusOK, object{"interval": 1000}
 	case path == "/resource-requirements":
