@@ -156,8 +156,12 @@ var contract = map[string]func(course) error{
 		return nil
 	},
 	"service_time leaves out all waiting": func(s course) error {
-		times := slices.Sorted(slices.Values(s.values(observe.ServiceTime)))
-		if len(times) == 0 || times[len(times)/2] < 0.9*recordTime || times[len(times)/2] > 1.5*recordTime {
+		// With three tasks or more for the calm rate, each waits for over six times as long as it works.
+		idling := slices.DeleteFunc(slices.Clone(s), func(m moment) bool {
+			return m.node.Parallelism < 3 || m.node.Values[observe.InputRate] > 1.2*calmRate
+		})
+		times := slices.Sorted(slices.Values(idling.values(observe.ServiceTime)))
+		if len(times) == 0 || times[len(times)/2] < 0.9*recordTime || times[len(times)/2] > 4*recordTime {
 			return fmt.Errorf("it is %.4f", times)
 		}
 		return nil

@@ -172,11 +172,11 @@ func (c *Cluster) requirements(r *http.Request) (int, any) {
 // metrics answers from the fetch before, and leaves out what it does not know.
 func (c *Cluster) metrics(path, wanted string) []object {
 	id, rest, _ := strings.Cut(strings.TrimPrefix(path, "/vertices/"), "/")
-	all := []object{}
+	all, names := []object{}, strings.Split(wanted, ",")
 	for _, name := range slices.Sorted(maps.Keys(c.served[id])) {
 		if plain, first := strings.CutPrefix(name, "0."); first && rest == "subtasks/metrics" {
 			all = append(all, object{"id": plain})
-		} else if slices.Contains(strings.Split(wanted, ","), name) {
+		} else if slices.Contains(names, name) {
 			all = append(all, object{"id": name, "value": fmt.Sprint(c.served[id][name])})
 		}
 	}
