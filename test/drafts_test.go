@@ -86,7 +86,7 @@ func (a author) expectFault(draft api.ScriptDraft, text string) {
 }
 
 func TestADraftIsTriedShadowedAndSaved(t *testing.T) {
-	p := newTestedProject(t)
+	p := newProject(t, "qm.yaml", switchModel("{shipped: false, tick: 500ms}", 20), "scripts/hold.lua", holdScript, "scripts/hold_test.yaml", holdTest)
 	p.start("")
 	p.awaitTasks(2)
 	a, first := p.author(), p.status().Policy.Revision

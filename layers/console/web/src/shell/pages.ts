@@ -13,5 +13,7 @@ interface Page {
 export const pages: Page[] = [
   { title: "Run", roles: ["designer", "manager"], View: lazy(() => import("../run/RunPage")) },
   { title: "Decide", roles: ["designer", "manager"], View: lazy(() => import("../decide/DecidePage")) },
+  { title: "Script", roles: ["designer", "manager"], View: lazy(() => import("../script/ScriptPage")) },
   { title: "Design", roles: ["designer"], View: lazy(() => import("../design/DesignPage")) },
+  { title: "Results", roles: ["designer", "manager", "application"], View: lazy(() => import("../results/ResultsPage")) },
 ];

@@ -31,6 +31,8 @@ interface Props {
   to?: number;
   marks?: Mark[];
   height?: number;
+  /** Lets the axis leave out zero. */
+  fitted?: boolean;
 }
 
 const seriesColour = (at: number) => `--series-${(at % 8) + 1}`;
@@ -94,7 +96,8 @@ function options(
   const distinct = [...new Set(scales)];
   const line = { stroke: colour("--line"), width: 1 };
   const axis = { stroke: colour("--muted"), font: `11px ${colour("--font")}`, ticks: { show: false }, gap: 4 };
-  const fromZero: uPlot.Range.Function = (_, least: number | null, most: number | null, scale) => {
+  const range: uPlot.Range.Function = (_, least: number | null, most: number | null, scale) => {
+    if (latest().fitted && least !== null && most !== null) return uPlot.rangeNum(least, most, 0.1, true);
     const limits = latest().series.map((each, at) => (scales[at] === scale ? (each.limit ?? 0) : 0));
     const [low, high] = [Math.min(0, least ?? 0), Math.max(most ?? 0, ...limits)];
     return low === high ? [0, 1] : uPlot.rangeNum(low, high, 0.1, true);
@@ -107,7 +110,7 @@ function options(
     cursor: { y: false, drag: { x: false, y: false } },
     scales: {
       x: { time: latest().formatTime === timeOfDay, range: (_, first, last) => [latest().from ?? first, latest().to ?? last] },
-      ...Object.fromEntries(distinct.map((scale) => [scale, { range: fromZero }])),
+      ...Object.fromEntries(distinct.map((scale) => [scale, { range }])),
     },
     axes: [
       { ...axis, size: 22, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((time) => latest().formatTime(time)) },
