@@ -57,12 +57,12 @@ func TestChangesGoByMeaning(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := ""
+		var got strings.Builder
 		for _, change := range before.Changes(after, strings.Clone) {
-			got += fmt.Sprint(change.Pipeline, " ", change.Kind, ";")
+			fmt.Fprint(&got, change.Pipeline, " ", change.Kind, ";")
 		}
-		if got != c[2] {
-			t.Errorf("%q for %q: got %q, want %q", c[1], c[0], got, c[2])
+		if got.String() != c[2] {
+			t.Errorf("%q for %q: got %q, want %q", c[1], c[0], &got, c[2])
 		}
 	}
 }

@@ -76,3 +76,23 @@ func TestRunningSeesThroughBackPressureAndShedding(t *testing.T) {
 	near(t, "b's load once a stops", estimate(t, p, p.Rate).Nodes["b"].Load, 25*0.008, 1e-9)
 	near(t, "the stated weight, untouched", stated.Nodes[1].Flows[0].Weight.Value, 100, 0)
 }
+
+func TestAnEditedPipelineBorrowsTheFiguresOfItsNamesakes(t *testing.T) {
+	version := func() *petri.Pipeline { return petri.Outline(&running(1, "fast", 0).Pipelines[0]) }
+	measured, edited := version(), version()
+	for i := range measured.Nodes {
+		measured.Nodes[i].Demand.Value = 0.001
+	}
+	measured.Nodes[1].Flows[0].Weight.Value = 4
+	edited.Nodes[2].Demand.Value, edited.Nodes[3].Name = 0.02, "renamed"
+	edited.Borrow(measured)
+	p, err := edited.Estimate(100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, load := range map[string]float64{"a": 100 * 0.001 / float64(edited.Nodes[1].Tasks), "b": 25 * 0.02, "renamed": 0} {
+		if got := p.Nodes[name].Load; got < load-1e-9 || got > load+1e-9 {
+			t.Errorf("%s has a load of %g, want %g", name, got, load)
+		}
+	}
+}

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/engine/spec"
 )
 
 var tapped = record.Schema{{Name: "number", Type: record.Int}, {Name: "text", Type: record.String}}
@@ -74,5 +76,24 @@ func TestListenersAreLimitedAndLeaveNothingBehind(t *testing.T) {
 	b.AppendRow(int64(1), "")
 	if allocations := testing.AllocsPerRun(10, func() { at.show(b) }); len(listeners) != maxListeners || len(at.listeners) > 0 || allocations > 0 {
 		t.Errorf("%d listened, %d are left, and showing allocates %v times", len(listeners), len(at.listeners), allocations)
+	}
+}
+
+func TestAnotherModelEndsOnlyTheListenersThatNoLongerFit(t *testing.T) {
+	var taps Taps
+	listeners := map[string]*Listener{}
+	for _, subject := range []string{"p/same", "p/other", "p/gone"} {
+		listeners[subject], _ = taps.Listen(subject, 0, tapped, 0)
+	}
+	taps.fit(&model.Model{Pipelines: []*model.Pipeline{{Name: "p", Nodes: []*model.Node{
+		{Name: "same", Outputs: []spec.Port{{Schema: tapped}}}, {Name: "other", Outputs: []spec.Port{{Schema: tapped[:1]}}},
+	}}}})
+	for subject, l := range listeners {
+		showNumbered(taps.at(subject, 0), 1, "")
+		_, ended := l.Next(t.Context())
+		_, refused := taps.Listen(subject, 0, tapped, 0)
+		if fits := subject == "p/same"; errors.Is(ended, io.EOF) == fits || (refused == nil) != fits {
+			t.Errorf("%s: its listener gets %v, and a new one %v", subject, ended, refused)
+		}
 	}
 }

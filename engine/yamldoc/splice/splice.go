@@ -103,13 +103,10 @@ func (s *splicer) value(v span, had, want Tree, at place) string {
 	case v.form == block && v.shape == want.Shape && len(want.Children) > 0 && len(v.entries) > 0 && strings.Contains(v.entries[0].gap, "\n"):
 		written = s.block(v, had, want)
 	case v.form == block && had.Equal(want) && !strings.Contains(written, "*"):
-	case v.form == absent || v.form == block:
-		if lead, written = "", " "+spellInline(want); !at.inline {
-			written = spellAfter(want, at.column)
-		}
-		return written
-	case !at.inline && needsLines(want):
+	case !at.inline && (v.form == absent || v.form == block || needsLines(want)):
 		return spellAfter(want, at.column)
+	case v.form == absent || v.form == block:
+		return " " + spellInline(want)
 	default:
 		written = spellInline(want)
 	}

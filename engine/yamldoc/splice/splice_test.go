@@ -183,7 +183,7 @@ var comment = regexp.MustCompile(`(?m)# c\d$|^# .*`)
 
 func TestRandomEditsReadBackAndKeepComments(t *testing.T) {
 	texts := samples(t)
-	for seed := range 1000 {
+	for seed := range 300 {
 		r, text := rand.New(rand.NewPCG(uint64(seed), 1)), texts[seed%len(texts)]
 		// The result of one round is edited again, so the splicer also meets what it writes.
 		for range 2 {

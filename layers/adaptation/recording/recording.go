@@ -5,6 +5,7 @@ package recording
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,6 +40,18 @@ func (h *Head) Resume(project *model.Model, policy engine.Policy) (*engine.Engin
 		m = project
 	}
 	return engine.Resume(m, policy, h.Capture)
+}
+
+// Models follows the models of the segments that a reader passes. The zero value is ready.
+type Models struct{ last model.Text }
+
+// Changes reports whether an entry's head, which may be nil, brings another model than the one before.
+func (m *Models) Changes(head *Head) bool {
+	if head == nil || maps.Equal(head.Model, m.last) {
+		return false
+	}
+	m.last = head.Model
+	return true
 }
 
 // Step is one call of the engine.

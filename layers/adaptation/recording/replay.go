@@ -2,7 +2,6 @@ package recording
 
 import (
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine"
@@ -27,18 +26,18 @@ type Replayed struct {
 func Replay(dir string, m *model.Model, policy engine.Policy, since time.Time) (Replayed, error) {
 	r := Replayed{Differences: []engine.Difference{}, Faults: []engine.Decision{}}
 	var follower *engine.Follower
-	var followed model.Text
+	var models Models
 	for entry, err := range Since(dir, since) {
 		if err != nil {
 			return r, err
 		}
 		now := entry.Snapshot.Time
-		if head := entry.Head; head != nil && (follower == nil || !head.Continues || !maps.Equal(head.Model, followed)) {
+		if head := entry.Head; models.Changes(head) || head != nil && (follower == nil || !head.Continues) {
 			e, err := head.Resume(m, policy)
 			if err != nil {
 				return r, err
 			}
-			follower, followed = engine.Follow(e), head.Model
+			follower = engine.Follow(e)
 		}
 		own, agreed, differences := follower.Compare(entry.Input, entry.Output())
 		if now.Before(since) {

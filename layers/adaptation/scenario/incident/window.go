@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/event"
-	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/profile"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
@@ -45,7 +43,7 @@ func (in *Incident) window(ctx context.Context, before, after time.Duration, ear
 	from, to := in.Decision.Time.Add(-before), in.Decision.Time.Add(after)
 	var w *window
 	var e *engine.Engine
-	var modelled model.Text
+	var models recording.Models
 	decided := false
 	for entry, err := range recording.Since(in.Recording, from) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -53,10 +51,7 @@ func (in *Incident) window(ctx context.Context, before, after time.Duration, ear
 		}
 		head, now := entry.Head, entry.Snapshot.Time
 		otherScripts := head != nil && head.Capture.Revision != in.Decision.Revision
-		restarts := startsAfresh(entry) || head != nil && !maps.Equal(head.Model, modelled)
-		if head != nil {
-			modelled = head.Model
-		}
+		restarts := models.Changes(head) || startsAfresh(entry)
 		if decided && (now.After(to) || otherScripts || restarts) {
 			break
 		}

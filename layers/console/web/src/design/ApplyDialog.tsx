@@ -67,7 +67,7 @@ export function ApplyDialog({ onClose }: { onClose: () => void }) {
 
 function Choice(props: { label: string; on: boolean; onChange: (on: boolean) => void }) {
   return (
-    <div className="row">
+    <div className="row design-choice">
       <Switch {...props} />
       <span aria-hidden>{props.label}</span>
     </div>

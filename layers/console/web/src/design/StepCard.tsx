@@ -9,7 +9,10 @@ export type StepNode = Node<{ step: Step; tone: Tone; note: string }, "step">;
 /** Names become part of selectors in React Flow, and a draft's may hold anything. */
 export const idOf = (name: string) => `_${encodeURIComponent(name.toWellFormed())}`;
 
-export const StepCard = memo(function StepCard({ id, data: { step, tone, note } }: NodeProps<StepNode>) {
+/** Each edit makes all steps anew, and changes few. */
+export const StepCard = memo(Card, (a, b) => JSON.stringify(a.data) === JSON.stringify(b.data));
+
+function Card({ id, data: { step, tone, note } }: NodeProps<StepNode>) {
   const inputs = step.inputs.map((input) => input.name);
   const remeasure = useUpdateNodeInternals();
   const ports = JSON.stringify([inputs, step.outputs]);
@@ -39,4 +42,4 @@ export const StepCard = memo(function StepCard({ id, data: { step, tone, note } 
       {handles("source", step.outputs)}
     </NodeCard>
   );
-});
+}
