@@ -22,7 +22,7 @@ type PastQuery struct {
 // pipeline/node, "machine NAME", "device NAME", or empty for the cluster.
 func (s *Snapshot) Series() iter.Seq2[string, float64] {
 	subjects := map[string]Values{"": s.Values}
-	for _, m := range s.Machines {
+	for _, m := range s.Described() {
 		subjects["machine "+m.Name] = m.Values
 	}
 	for _, d := range s.Devices {

@@ -3,6 +3,8 @@ package console
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +15,10 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/chromedp"
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/command"
@@ -38,8 +44,8 @@ func largeModel() string {
 type aged struct {
 	archive   monitoring.Archive
 	decisions []engine.Decision
-	// given counts the points and decisions in its answers.
-	given atomic.Int64
+	// asked counts the requests for history, and given the points and decisions in all answers.
+	asked, given atomic.Int64
 }
 
 func (a *aged) serve(h *host, address *url.URL) *httptest.Server {
@@ -57,8 +63,11 @@ func (a *aged) serve(h *host, address *url.URL) *httptest.Server {
 		_ = json.NewEncoder(w).Encode(body) // the tab may have closed
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/", httputil.NewSingleHostReverseProxy(address))
+	proxy := httputil.NewSingleHostReverseProxy(address)
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // the host ends before the tab
+	mux.Handle("/", proxy)
 	mux.HandleFunc("/api/v1/history", func(w http.ResponseWriter, r *http.Request) {
+		a.asked.Add(1)
 		after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64)
 		past, _ := a.archive.Past(r.Context(), observe.PastQuery{Series: r.Form["series"], After: time.UnixMilli(after)})
 		answer(w, len(past.Times), past)
@@ -73,7 +82,6 @@ func (a *aged) serve(h *host, address *url.URL) *httptest.Server {
 	return server
 }
 
-// With -v it prints how long the frames took.
 func TestTwoHundredNodesAndAnHourOfHistory(t *testing.T) {
 	notADevice := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(notADevice.Close)
@@ -90,24 +98,11 @@ func TestTwoHundredNodesAndAnHourOfHistory(t *testing.T) {
 	b.see("[aria-label=Machines]", "local", "available")
 	b.photograph("large")
 
-	before := front.given.Load()
-	watched := evaluate[struct{ Frames, Median, Longest, Remade float64 }](b, `async () => {
-		const cards = [...document.querySelectorAll(".node-card, .run-flow, canvas")], times = [];
-		for (let last = await new Promise(requestAnimationFrame), end = last + 3000; last < end;) {
-			const now = await new Promise(requestAnimationFrame);
-			times.push(now - last);
-			last = now;
-		}
-		times.sort((a, b) => a - b);
-		return {Frames: times.length, Median: times[times.length >> 1], Longest: times.at(-1), Remade: cards.filter(e => !e.isConnected).length};
-	}`)
-	t.Logf("%.0f frames in 3 s; the median took %.0f ms, and the longest %.0f ms", watched.Frames, watched.Median, watched.Longest)
-	if again := front.given.Load() - before; watched.Remade > 0 || again >= 3600 {
-		t.Errorf("to stay up to date, the page made %.0f elements anew and fetched %d items", watched.Remade, again)
-	}
+	b.watch(&front)
 
 	b.choose("Go to a node", "n157")
 	b.see(".run-inspector", "large/n157")
+	b.see(`.react-flow__node[data-id=n157]`, "filter")
 	b.photograph("large-node")
 	b.click("Decisions")
 	b.see(".decide-timeline", "#3558")
@@ -116,4 +111,26 @@ func TestTwoHundredNodesAndAnHourOfHistory(t *testing.T) {
 	}
 	b.choose("About", "")
 	b.see(".decide-more", "of 3600")
+}
+
+// watch lets the page bring itself up to date three times, and wants it to keep its elements and what it has fetched.
+// With -v it prints what that costs.
+func (b tab) watch(front *aged) {
+	b.Helper()
+	_, err := chromedp.Call(b.ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
+	b.must(err)
+	given, asked := front.given.Load(), front.asked.Load()
+	evaluate[int](b, `() => (window.drawn = [...document.querySelectorAll(".node-card, .run-flow, canvas")]).length`)
+	b.await("the three charts have asked three times", func() bool { return front.asked.Load() >= asked+9 })
+	remade := evaluate[int](b, `() => drawn.filter(e => !e.isConnected).length`)
+	if again := front.given.Load() - given; remade > 0 || again >= 3600 {
+		b.Errorf("to stay up to date, the page made %d elements anew and fetched %d items", remade, again)
+	}
+	measured, err := chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{})
+	b.must(err)
+	for _, metric := range measured.Metrics {
+		if metric.Name == "TaskDuration" {
+			b.Logf("an update takes the page's main thread %.0f ms of processor time", 1000*metric.Value/3)
+		}
+	}
 }

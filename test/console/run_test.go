@@ -34,6 +34,9 @@ func TestAManagerSeesOverloadAndRecoveryAndDisablesATactic(t *testing.T) {
 	b.see(workCard+".bad", "1 task", "overloaded")
 	b.see(".run-flow.bad", "/s", " wait")
 	b.see(".run-figures .bad", "above 250 ms")
+	if b.count(`.react-flow__edge[data-id="work out"] .bad`) > 0 {
+		t.Error("the flow behind the bottleneck is marked too")
+	}
 	b.photograph("overload")
 
 	b.click("See why")
@@ -42,7 +45,7 @@ func TestAManagerSeesOverloadAndRecoveryAndDisablesATactic(t *testing.T) {
 	b.fill("Search", "scale_out")
 	b.see(".decide-timeline", "relieve_overload › scale_out", "scale count/work", "applied")
 	b.clickOn(".decide-timeline li:last-child summary")
-	b.see(".decide-account", "overload.lua:", "input_rate", "chosen", "applied after")
+	b.see(".decide-account", "overload.lua:", "plan:scale(", "input_rate", "chosen", "applied after")
 	b.fill("Search", "")
 	b.photograph("decide")
 

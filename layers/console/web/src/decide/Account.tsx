@@ -3,7 +3,7 @@ import { ending, type Decision } from "../api/decisions";
 import { formatOf } from "../api/observables";
 import { clock, duration, number } from "../ui/format";
 import { Badge } from "../ui/parts";
-import { Place } from "./Place";
+import { Place, SourceLine } from "./Place";
 
 export function author({ trigger, operator, strategy, tactic }: Decision) {
   if (trigger === "order") return operator ?? "an operator";
@@ -32,6 +32,7 @@ export function Account({ decision }: { decision: Decision }) {
         {place && (
           <>
             <Place place={place} /> <small>revision {decision.policy_revision}</small>
+            <SourceLine place={place} revision={decision.policy_revision} />
           </>
         )}
       </Part>

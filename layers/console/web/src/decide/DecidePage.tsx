@@ -25,17 +25,17 @@ export default function DecidePage() {
   ));
   return (
     <div className="decide">
-      <Timeline subjects={subjects} />
       <div className="stack">
         <PolicyPanel policy={status.policy} pipelines={pipelines} />
-        <Panel title="Steering" actions={choices} flush className="decide-steering">
-          {(part === "Strategies" || part === "Tactics") && (
-            <Switches kind={part === "Tactics" ? "tactic" : "strategy"} pipelines={pipelines} />
-          )}
-          {part === "Weights" && <Weights weights={status.policy.weights} />}
-          {part === "Settings" && <Settings />}
-        </Panel>
+        <Timeline subjects={subjects} />
       </div>
+      <Panel title="Steering" actions={choices} flush className="decide-steering">
+        {(part === "Strategies" || part === "Tactics") && (
+          <Switches kind={part === "Tactics" ? "tactic" : "strategy"} pipelines={pipelines} />
+        )}
+        {part === "Weights" && <Weights weights={status.policy.weights} />}
+        {part === "Settings" && <Settings />}
+      </Panel>
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { api, body } from "../api/client";
+import { api, body, type Schemas } from "../api/client";
 import { beat, useCommand } from "../api/live";
 import { useObservables } from "../api/observables";
 import { useSession } from "../api/session";
@@ -10,7 +10,7 @@ import { Place } from "./Place";
 export function Settings() {
   const policy = useQuery({ queryKey: ["policy"], queryFn: () => body(api.GET("/api/v1/policy")), refetchInterval: 2 * beat }).data;
   if (!policy) return null;
-  const settings = policy.details.settings ?? [];
+  const settings = policy.details.settings?.toSorted((a, b) => a.name.localeCompare(b.name)) ?? [];
   if (settings.length === 0) return <Empty>The scripts declare no settings.</Empty>;
   return (
     <ul className="decide-list">
@@ -19,6 +19,7 @@ export function Settings() {
           key={name}
           command="settings"
           name={name}
+          place={place}
           value={value}
           min={min}
           max={max}
@@ -26,8 +27,7 @@ export function Settings() {
         >
           {doc && <small>{doc}</small>}
           <small>
-            {[`Default ${usual}`, min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`].filter(Boolean).join(", ")}{" "}
-            · <Place place={place} />
+            {[`Default ${usual}`, min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`].filter(Boolean).join(", ")}
           </small>
         </NumberRow>
       ))}
@@ -40,7 +40,7 @@ export function Weights({ weights = {} }: { weights?: Record<string, number> }) 
   for (const { name, doc } of useObservables()) docs.set(name, doc);
   return (
     <>
-      <p className="decide-note muted">Scripts rank algorithms by these. Above 0, more is better; below 0, less is.</p>
+      <p className="decide-note muted">Scripts rank algorithms by these. Below 0, lower is better.</p>
       <ul className="decide-list">
         {[...docs].map(([name, doc]) => (
           <NumberRow key={name} command="weights" name={name} value={weights[name]} resettable={name in weights}>
@@ -55,6 +55,7 @@ export function Weights({ weights = {} }: { weights?: Record<string, number> }) 
 interface Props {
   command: "settings" | "weights";
   name: string;
+  place?: Schemas["Place"];
   value?: number;
   min?: number;
   max?: number;
@@ -63,17 +64,17 @@ interface Props {
 }
 
 /** A number that follows the host until something is typed over it. Enter sets it, and Escape takes the typing back. */
-function NumberRow({ command, name, value, min, max, resettable, children }: Props) {
+function NumberRow({ command, name, place, value, min, max, resettable, children }: Props) {
   const allowed = useSession().may(command);
   const order = useCommand();
   const [typed, setTyped] = useState<string>();
   const set = (text: string) => order.mutate({ command: [command, `${name}=${text}`] }, { onSuccess: () => setTyped(undefined) });
   return (
-    <li>
-      <div>
+    <li className="decide-number">
+      <p className="row">
         <strong>{name}</strong>
-        {children}
-      </div>
+        {place && <Place place={place} />}
+      </p>
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -104,6 +105,7 @@ function NumberRow({ command, name, value, min, max, resettable, children }: Pro
           </button>
         )}
       </form>
+      <div>{children}</div>
     </li>
   );
 }

@@ -56,7 +56,7 @@ export function PolicyPanel({ policy, pipelines }: { policy: Schemas["PolicyStat
       {!violations && <p className="muted">No objective or constraint is violated.</p>}
       {terms && (
         <Dialog title="Freeze the policy?" action="Freeze" onSubmit={freeze} onClose={close}>
-          <p>Data flows on and your own commands work, but no script acts.</p>
+          <p>No script acts. Data flows on, and your commands work.</p>
           <TermsFields terms={terms} pipelines={pipelines} onChange={setTerms} />
         </Dialog>
       )}

@@ -50,7 +50,7 @@ export function Timeline({ subjects }: { subjects: string[] }) {
     </>
   );
   return (
-    <Panel title="Decisions" actions={filters} flush>
+    <Panel title="Decisions" actions={filters} flush className="decide-decisions">
       {sought > 0 && !idle && (
         <p className="decide-more">
           <a href={href("decide")}>Show later decisions</a>

@@ -13,6 +13,7 @@ export function Inspector(props: { subject: string; node: Schemas["NodeStatus"];
   const facts = {
     algorithm: node.algorithm,
     tasks: `${node.parallelism}, within ${node.bounds.min} to ${node.bounds.max}`,
+    machines: [...new Set(node.machines)].join(", "),
     shedding: node.shedding && `${node.shedding.shedder} ${node.shedding.argument}`,
     "records in": whole(node.records_in),
     "records out": whole(node.records_out),

@@ -1,29 +1,13 @@
-import {
-  BaseEdge,
-  getBezierPath,
-  Handle,
-  Panel,
-  Position,
-  useReactFlow,
-  type Edge,
-  type EdgeProps,
-  type Node,
-  type NodeChange,
-  type NodeProps,
-} from "@xyflow/react";
-import { createContext, memo, use, useMemo } from "react";
+import { Panel, useReactFlow, useStore, type Edge, type Node, type NodeChange } from "@xyflow/react";
+import { memo, useEffect, useMemo, useRef } from "react";
 import type { Schemas } from "../api/client";
-import { Canvas, fitting, NodeCard } from "../topology/Canvas";
+import { Canvas, fitting } from "../topology/Canvas";
 import { card, layOut } from "../topology/layout";
-import { number, percent, plural, rate } from "../ui/format";
-import type { Tone } from "../ui/parts";
-import { bandOf, bands } from "./load";
-import { Meter } from "./Meter";
+import { percent, plural } from "../ui/format";
+import { Figures, LiveFlow, LiveNode } from "./figures";
+import { bands } from "./load";
 
 type Pipeline = Schemas["PipelineStatus"];
-
-// Figures reach the nodes and flows through this, so that React Flow's own nodes change only with the pipeline's shape.
-const Figures = createContext<Pipeline["nodes"]>({});
 
 const nodeTypes = { live: LiveNode };
 const edgeTypes = { live: LiveFlow };
@@ -94,6 +78,7 @@ const Drawing = memo(function Drawing({ shape, selected, onSelect }: Omit<Props,
 /** Goes to a node by its name. */
 function Finder({ names, selected, onSelect }: Omit<Props, "pipeline"> & { names: string[] }) {
   const { fitView } = useReactFlow();
+  useSteadyView();
   const find = (id: string) => {
     onSelect(id || undefined);
     void fitView({ ...fitting, nodes: id ? [{ id }] : undefined });
@@ -110,58 +95,17 @@ function Finder({ names, selected, onSelect }: Omit<Props, "pipeline"> & { names
   );
 }
 
-function LiveNode({ id }: NodeProps) {
-  const node = use(Figures)[id];
-  if (!node) return null;
-  const { load } = node.observables;
-  const tasks = node.kind === "family" || node.parallelism > 1 ? plural(node.parallelism, "task") : "";
-  const backlog = node.kind === "source" ? waiting(node) : "";
-  const shedding = node.shedding ? "sheds" : "";
-  const detail = node.trouble ?? [node.algorithm, tasks, backlog, shedding].filter(Boolean).join(" · ");
-  return (
-    <Face name={id} kind={node.family ?? node.kind} detail={detail} tone={bandOf(load).tone} load={load && Math.floor(100 * load) / 100} />
-  );
+/** Keeps the middle of the view when the room changes, and all of the pipeline if that was in view. */
+function useSteadyView() {
+  const flow = useReactFlow();
+  const [width, height] = [useStore((state) => state.width), useStore((state) => state.height)];
+  const room = useRef({ width, height });
+  useEffect(() => {
+    const [before, { x, y, zoom }] = [room.current, flow.getViewport()];
+    room.current = { width, height };
+    if (before.width === 0 || (before.width === width && before.height === height)) return;
+    const all = flow.getNodesBounds(flow.getNodes());
+    if (all.width * zoom <= before.width && all.height * zoom <= before.height) void flow.fitView(fitting);
+    else void flow.setViewport({ zoom, x: x + (width - before.width) / 2, y: y + (height - before.height) / 2 });
+  }, [flow, width, height]);
 }
-
-const Face = memo(function Face({ load, ...props }: { name: string; kind: string; detail: string; tone: Tone; load?: number }) {
-  return (
-    <NodeCard {...props}>
-      <span className="run-load">
-        <Meter share={load} tone={props.tone} />
-        {percent(load)}
-        <span className="unseen">{bandOf(load).word}</span>
-      </span>
-      <Handle type="target" position={Position.Left} isConnectable={false} />
-      <Handle type="source" position={Position.Right} isConnectable={false} />
-    </NodeCard>
-  );
-});
-
-const waiting = ({ observables: { backlog = 0 } }: Schemas["NodeStatus"]) => (backlog >= 1 ? `${number(Math.round(backlog))} wait` : "");
-
-function LiveFlow(props: EdgeProps) {
-  const figures = use(Figures);
-  const [sender, receiver] = [figures[props.source], figures[props.target]];
-  if (!sender || !receiver) return null;
-  // Flows are not metered themselves: this is exact unless the sender has several outputs and the receiver several senders.
-  const given = sender.observables.output_rate;
-  const flowing = given === undefined ? undefined : Math.min(given, receiver.observables.input_rate ?? given);
-  const behind = (receiver.observables.backlog ?? 0) > Math.max(10, receiver.observables.input_rate ?? 0);
-  const [path, x, y] = getBezierPath(props);
-  const backlog = receiver.from?.[0] === props.source ? waiting(receiver) : "";
-  return <Line path={path} x={x} y={y} flowing={flowing === undefined ? "" : rate(flowing)} backlog={backlog} behind={behind} />;
-}
-
-const Line = memo(function Line(props: { path: string; x: number; y: number; flowing: string; backlog: string; behind: boolean }) {
-  return (
-    <g className={props.behind ? "run-flow bad" : "run-flow"}>
-      <BaseEdge path={props.path} interactionWidth={0} />
-      <text x={props.x} y={props.y - 7}>
-        {props.flowing}
-      </text>
-      <text x={props.x} y={props.y + 16}>
-        {props.backlog}
-      </text>
-    </g>
-  );
-});

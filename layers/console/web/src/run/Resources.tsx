@@ -1,23 +1,23 @@
 import type { Schemas } from "../api/client";
 import { bytes, percent, plural } from "../ui/format";
-import { Badge, Panel } from "../ui/parts";
+import { Badge, Callout, Panel } from "../ui/parts";
 import { bandOf } from "./load";
 import { Meter } from "./Meter";
 
 export function Machines({ status }: { status: Schemas["Status"] }) {
-  const { slots = 0, free_slots = 0, cpu } = status.observables;
-  const machines = status.machines ?? [];
-  // A host without workers has its figures as the cluster's.
-  const alone = machines.length === 1 && machines[0]?.name === "local";
+  const { slots = 0, free_slots = 0 } = status.observables;
+  const { cluster, machines } = status;
   return (
     <Panel title="Machines" actions={<small>{`${Math.max(0, free_slots)} of ${plural(slots, "slot")} free`}</small>} flush>
+      {cluster?.trouble && <Callout>{cluster.trouble}</Callout>}
       <ul className="run-list">
-        {machines.map((machine) => (
-          <Machine
-            key={machine.name}
-            {...machine}
-            {...(alone && { used: slots - free_slots, observables: cpu === undefined ? {} : { cpu } })}
-          />
+        {cluster && (
+          <li>
+            <small>{`Led by ${cluster.leader}, with ${cluster.standbys ? `${cluster.standbys.join(", ")} standing by` : "no standby"}`}</small>
+          </li>
+        )}
+        {machines?.map((machine) => (
+          <Machine key={machine.name} {...machine} />
         ))}
       </ul>
     </Panel>

@@ -14,7 +14,7 @@ import { pages } from "./pages";
 import { href, useRoute } from "./route";
 
 /** The milliseconds after which a host that is silent counts as gone. */
-const patience = 5000;
+const patience = 8000;
 
 export function App() {
   const { token, why } = credential.useValue();

@@ -36,6 +36,7 @@ interface Props {
 }
 
 const seriesColour = (at: number) => `--series-${(at % 8) + 1}`;
+const isWhole = (value: number | null) => Number.isInteger(value ?? 0);
 const timeOfDay = (time: number) => clock(1000 * time);
 
 /** A line chart as wide as its parent. Its legend gives the values under the pointer, or else the latest. */
@@ -113,11 +114,15 @@ function options(
       ...Object.fromEntries(distinct.map((scale) => [scale, { range }])),
     },
     axes: [
-      { ...axis, size: 22, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((time) => latest().formatTime(time)) },
+      { ...axis, size: 24, gap: 8, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((time) => latest().formatTime(time)) },
       ...distinct.map((scale, at): uPlot.Axis => {
-        const values = (_: uPlot, ticks: number[]) => ticks.map((value) => latest().formats[Number(scale)]?.(value) ?? "");
+        const values = (_: uPlot, ticks: number[]) => {
+          const format = latest().formats[Number(scale)] ?? number;
+          const counts = format === number && latest().series.every((each, at) => scales[at] !== scale || each.values.every(isWhole));
+          return ticks.map((value) => (counts && !isWhole(value) ? "" : format(value)));
+        };
         // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the library's enum of sides exists only as a type
-        return { ...axis, scale, values, size: 52, space: 26, side: at ? 1 : 3, grid: at ? { show: false } : line };
+        return { ...axis, scale, values, size: at ? 46 : 58, space: 26, side: at ? 1 : 3, grid: at ? { show: false } : line };
       }),
     ],
     series: [{}, ...scales.map((scale, at) => ({ scale, stroke: colour(seriesColour(at)), width: 1.5, points: { show: false } }))],
