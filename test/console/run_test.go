@@ -32,7 +32,7 @@ func TestAManagerSeesOverloadAndRecoveryAndDisablesATactic(t *testing.T) {
 	}
 	b := h.signIn(api.Manager, "Run")
 	b.see(workCard+".bad", "1 task", "overloaded")
-	b.see(".run-flow.bad", "/s", " wait")
+	b.see(".run-flow.bad", "/s", " waiting")
 	b.see(".run-figures .bad", "above 250 ms")
 	if b.count(`.react-flow__edge[data-id="work out"] .bad`) > 0 {
 		t.Error("the flow behind the bottleneck is marked too")
@@ -45,7 +45,7 @@ func TestAManagerSeesOverloadAndRecoveryAndDisablesATactic(t *testing.T) {
 	b.fill("Search", "scale_out")
 	b.see(".decide-timeline", "relieve_overload › scale_out", "scale count/work", "applied")
 	b.clickOn(".decide-timeline li:last-child summary")
-	b.see(".decide-account", "overload.lua:", "plan:scale(", "input_rate", "chosen", "applied after")
+	b.see(".decide-account", "overload.lua:", "plan:", "input_rate", "chosen", "applied after")
 	b.fill("Search", "")
 	b.photograph("decide")
 

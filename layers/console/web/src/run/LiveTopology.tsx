@@ -33,7 +33,7 @@ const Drawing = memo(function Drawing({ shape, selected, onSelect }: Omit<Props,
     const edges = [...senders].flatMap(([target, sources]) =>
       sources.map((source): Edge => ({ id: `${source} ${target}`, type: "live", source, target, selectable: false })),
     );
-    return { edges, places: layOut([...senders.keys()], edges) };
+    return { edges, places: layOut([...senders.keys()], edges, 100) };
   }, [shape]);
   const nodes = [...places].map(([id, position]): Node => ({
     id,

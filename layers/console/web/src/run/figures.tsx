@@ -71,7 +71,7 @@ export function LiveFlow(props: EdgeProps) {
   const waiting = flowing === undefined ? 0 : queued + (sender.kind === "source" ? (sender.observables.backlog ?? 0) : 0);
   const [path, x, y] = getBezierPath(props);
   const labels = !isFar &&
-    flowing !== undefined && { above: rate(flowing), below: waiting >= 1 ? `${number(Math.round(waiting))} wait` : "" };
+    flowing !== undefined && { above: rate(flowing), below: waiting >= 1 ? `${number(Math.round(waiting))} waiting` : "" };
   return <Line path={path} x={x} y={y} {...labels} behind={waiting > Math.max(10, flowing ?? 0)} />;
 }
 
