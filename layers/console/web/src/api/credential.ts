@@ -1,3 +1,4 @@
+import { notify } from "../ui/notices";
 import { store } from "../ui/store";
 
 const key = "qm.session.1";
@@ -14,6 +15,11 @@ export function signOut(why: string) {
   credential.set({ token: null, why });
 }
 
+addEventListener("storage", (change) => {
+  if (change.key === key && !change.newValue && change.oldValue === credential.get().token)
+    signOut("Your session has ended in another tab.");
+});
+
 /** Trades the code in the address, if there is one, for a session. */
 export async function signInByLink() {
   const code = /^#code=(\w+)/.exec(location.hash)?.[1];
@@ -21,7 +27,9 @@ export async function signInByLink() {
   history.replaceState(null, "", location.pathname);
   const response = await fetch("session", { method: "POST", headers: { Authorization: `Bearer ${code}` } }).catch(() => null);
   if (!response?.ok) {
-    credential.set({ ...credential.get(), why: response ? "This link has been used, or has expired." : "The host does not answer." });
+    const why = response ? "This link has been used, or has expired." : "The host does not answer.";
+    if (credential.get().token) notify(`${why} Your earlier session goes on.`, "bad");
+    else credential.set({ token: null, why });
     return;
   }
   const { token } = (await response.json()) as { token: string };

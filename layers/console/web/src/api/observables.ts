@@ -13,7 +13,10 @@ const units: [typeof number, string][] = [
 ];
 const formats = new Map(units.flatMap(([format, names]) => names.split(" ").map((name) => [name, format])));
 
-export const formatOf = (observable: string) => formats.get(observable) ?? number;
+export function formatOf(observable: string, subject: string) {
+  if (observable === "memory" && !subject.includes("/")) return percent; // a machine's is a share
+  return formats.get(observable) ?? number;
+}
 
 /** The observables of nodes, with what each means. */
 export function useObservables() {

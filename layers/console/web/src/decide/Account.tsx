@@ -69,7 +69,7 @@ function Readings({ decision }: { decision: Decision }) {
       <small>{subject || "cluster"}</small>
       {readings.map(({ name, value }, at) => (
         <span key={at} title={String(value)}>
-          {name} <strong>{formatOf(name)(value)}</strong>
+          {name} <strong>{formatOf(name, subject)(value)}</strong>
         </span>
       ))}
     </p>

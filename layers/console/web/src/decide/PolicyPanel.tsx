@@ -40,7 +40,7 @@ export function PolicyPanel({ policy, pipelines }: { policy: Schemas["PolicyStat
       {policy.rolled_back_from && <Callout tone="warn">Rolled back from revision {policy.rolled_back_from}.</Callout>}
       {violations?.map(({ subject, kind, constraint, rule, observable, observed }) => (
         <Callout key={`${subject} ${kind} ${constraint}`} tone="warn">
-          {`${subject} misses its ${kind} ${rule}: ${observable} is ${formatOf(observable)(observed)}`}
+          {`${subject} misses its ${kind} ${rule}: ${observable} is ${formatOf(observable, subject)(observed)}`}
         </Callout>
       ))}
       {pins?.map((pin) => (

@@ -40,7 +40,7 @@ function Row({ item, terms }: { item: Schemas["TacticStatus"]; terms: Terms }) {
           <Place place={item.place} />
         </p>
         {item.doc && <small>{item.doc}</small>}
-        {item.tactics && <small>{`On ${(item.on ?? []).join(", ")}: ${item.tactics.join(", ")}`}</small>}
+        {item.tactics && <small>{`${item.on ? `On ${item.on.join(", ")}` : "Within other strategies"}: ${item.tactics.join(", ")}`}</small>}
         {disables?.map((each) => (
           <Callout key={each.pipeline ?? ""} tone="warn">
             Off{spellTerms(each)}

@@ -94,7 +94,7 @@ function Chart(props: { series: string[]; minutes: number; status: Status; onCha
     return {
       label,
       values: past?.values[at] ?? [],
-      format: formatOf(observable),
+      format: formatOf(observable, subject),
       limit: status.pipelines[subject]?.objectives?.[observable],
       control: series.length > 1 && (
         <button className="quiet" aria-label={`Remove ${label}`} onClick={() => onChange(series.toSpliced(at, 1))}>

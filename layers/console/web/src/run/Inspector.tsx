@@ -45,7 +45,7 @@ export function Inspector(props: { subject: string; node: Schemas["NodeStatus"];
                   {name}
                 </th>
                 <td className="numeric">
-                  {formatOf(name)(value)}
+                  {formatOf(name, subject)(value)}
                   <button
                     className="quiet"
                     aria-label={`Chart ${name}`}

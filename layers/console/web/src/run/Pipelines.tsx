@@ -62,7 +62,7 @@ export function Summary({ name, pipeline }: { name: string; pipeline: Pipeline }
     <>
       <dl className="run-figures">
         {shown.map((observable) => {
-          const [value, bound, format] = [pipeline.observables[observable], pipeline.objectives?.[observable], formatOf(observable)];
+          const [value, bound, format] = [pipeline.observables[observable], pipeline.objectives?.[observable], formatOf(observable, name)];
           const missed = (value ?? 0) > (bound ?? Infinity);
           return (
             <div key={observable} className={missed ? "bad" : undefined}>

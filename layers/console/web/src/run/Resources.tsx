@@ -1,5 +1,5 @@
 import type { Schemas } from "../api/client";
-import { bytes, percent, plural } from "../ui/format";
+import { percent, plural } from "../ui/format";
 import { Badge, Callout, Panel } from "../ui/parts";
 import { bandOf } from "./load";
 import { Meter } from "./Meter";
@@ -35,12 +35,9 @@ function Machine({
   homes,
   devices,
 }: Schemas["Machine"]) {
-  const notes = [
-    memory !== undefined && `${bytes(memory)} of memory`,
-    homes && `home of ${homes.join(", ")}`,
-    devices && `offers ${devices.join(", ")}`,
-    provisioned && "provisioned",
-  ].filter(Boolean);
+  const notes = [homes && `home of ${homes.join(", ")}`, devices && `offers ${devices.join(", ")}`, provisioned && "provisioned"].filter(
+    Boolean,
+  );
   return (
     <li>
       <div className="run-line">
@@ -58,6 +55,7 @@ function Machine({
         <Meter share={used / Math.max(1, slots)} tone={used > slots ? "bad" : "accent"} />
         <small>{`${used} of ${slots}`}</small>
         {cpu !== undefined && <Share label="cpu" share={cpu} />}
+        {memory !== undefined && <Share label="memory" share={memory} />}
       </div>
       {notes.length > 0 && <small>{notes.join(" · ")}</small>}
     </li>

@@ -31,7 +31,7 @@ export function LiveNode({ id }: NodeProps) {
   if (isFar) return <Block name={id} tone={tone} />;
   const tasks = (node.kind === "family" || node.parallelism > 1) && plural(node.parallelism, "task");
   const detail = node.trouble ?? [node.algorithm, tasks, node.shedding && "sheds"].filter(Boolean).join(" · ");
-  return <Face name={id} kind={node.family ?? node.kind} detail={detail} tone={tone} load={load && Math.floor(100 * load) / 100} />;
+  return <Face name={id} kind={node.family ?? node.kind} detail={detail} tone={tone} load={load && Math.round(100 * load) / 100} />;
 }
 
 const Block = memo(function Block({ name, tone }: { name: string; tone: Tone }) {
@@ -70,23 +70,27 @@ export function LiveFlow(props: EdgeProps) {
   const queued = receiver.from?.[0] === props.source ? receiver.pending : 0;
   const waiting = flowing === undefined ? 0 : queued + (sender.kind === "source" ? (sender.observables.backlog ?? 0) : 0);
   const [path, x, y] = getBezierPath(props);
-  const labels = !isFar &&
-    flowing !== undefined && { above: rate(flowing), below: waiting >= 1 ? `${number(Math.round(waiting))} waiting` : "" };
-  return <Line path={path} x={x} y={y} {...labels} behind={waiting > Math.max(10, flowing ?? 0)} />;
+  const labels = [rate(flowing), ...(waiting >= 1 ? [`${number(Math.round(waiting))} waiting`] : [])];
+  const label = isFar || flowing === undefined ? "" : labels.join("\n");
+  return <Line path={path} x={x} y={y} label={label} behind={waiting > Math.max(10, flowing ?? 0)} />;
 }
 
-const Line = memo(function Line(props: { path: string; x: number; y: number; above?: string; below?: string; behind: boolean }) {
-  const label = (text: string | undefined, offset: number) =>
-    text && (
-      <text x={props.x} y={props.y + offset}>
-        {text}
-      </text>
-    );
+const Line = memo(function Line({ path, x, y, label, behind }: { path: string; x: number; y: number; label: string; behind: boolean }) {
+  const lines = label.split("\n");
+  const [width, height] = [8 + 6.5 * Math.max(...lines.map((line) => line.length)), 4 + 14 * lines.length];
   return (
-    <g className={props.behind ? "run-flow bad" : "run-flow"}>
-      <BaseEdge path={props.path} interactionWidth={0} />
-      {label(props.above, -7)}
-      {label(props.below, 16)}
+    <g className={behind ? "run-flow bad" : "run-flow"}>
+      <BaseEdge path={path} interactionWidth={0} />
+      {label && (
+        <g transform={`translate(${x} ${y - height / 2})`}>
+          <rect x={-width / 2} width={width} height={height} rx={5} />
+          {lines.map((line, at) => (
+            <text key={at} y={13 + 14 * at}>
+              {line}
+            </text>
+          ))}
+        </g>
+      )}
     </g>
   );
 });
