@@ -29,15 +29,16 @@ import (
 
 // largeModel has 200 nodes: ten chains of a source, 18 filters and a sink.
 func largeModel() string {
-	text := "adaptation: {shipped: false}\nresources: {devices: {board: {address: DEVICE}}}\npipelines:\n  large:\n    nodes:\n"
+	var text strings.Builder
+	text.WriteString("adaptation: {shipped: false}\nresources: {devices: {board: {address: DEVICE}}}\npipelines:\n  large:\n    nodes:\n")
 	for first := 0; first < 200; first += 20 {
-		text += fmt.Sprintf("      n%d: {source: sequence, with: {rate: %d}}\n", first, 2+first/20)
+		fmt.Fprintf(&text, "      n%d: {source: sequence, with: {rate: %d}}\n", first, 2+first/20)
 		for n := first + 1; n < first+19; n++ {
-			text += fmt.Sprintf("      n%d: {from: n%d, filter: id >= 0}\n", n, n-1)
+			fmt.Fprintf(&text, "      n%d: {from: n%d, filter: id >= 0}\n", n, n-1)
 		}
-		text += fmt.Sprintf("      n%d: {from: n%d, sink: file, with: {path: out/%d.csv}}\n", first+19, first+18, first)
+		fmt.Fprintf(&text, "      n%d: {from: n%d, sink: file, with: {path: out/%d.csv}}\n", first+19, first+18, first)
 	}
-	return text
+	return text.String()
 }
 
 // aged stands before a host that has just started, and answers as if it had an hour of history, with a decision each second.
