@@ -124,7 +124,7 @@ pipelines:
 `)
 	b := h.signIn(api.Application, "Results")
 	b.see(standing, "missed")
-	many := regexp.MustCompile(`([3-9]\d(\.\d)?K|\d{3}K|M) received`)
+	many := regexp.MustCompile(`(\s[3-9]\d(\.\d)?K|\d{3}K|M) received`)
 	b.await("more have come than are kept", func() bool { return many.MatchString(b.text(standing)) })
 	b.click("Pause")
 	b.see("footer", "Page 1 of 200")

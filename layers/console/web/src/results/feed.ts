@@ -1,5 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { store } from "../ui/store";
+import { Pace } from "./pace";
 
 /** A record as it came. Only those who need its fields parse it. */
 export interface Entry {
@@ -30,11 +31,7 @@ export interface Standing {
 const kept = { records: 10_000, characters: 8_000_000 };
 /** The milliseconds between two views. */
 const frame = 250;
-/** Reading takes turns of so many milliseconds, and rests for twice as long. The host holds back or drops the rest. */
-const turn = 8;
 const pieceLength = 1 << 16;
-
-export const sleep = (milliseconds: number) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /** The records of one sink or replay. It lives outside React, which hears from it a few times a second. */
 export class Feed {
@@ -80,8 +77,11 @@ export class Feed {
     this.standing.set({ ...this.standing.get(), state, error });
   }
 
-  /** Takes server-sent events until the last. It throws unless that says that the records are complete. */
-  async read(stream: ReadableStream<Uint8Array>) {
+  /**
+   * Takes server-sent events until the last, and throws unless that says that the records are complete.
+   * A live stream that it cannot keep up with is given up, as what waits on the way would only grow older.
+   */
+  async read(stream: ReadableStream<Uint8Array>, live: boolean): Promise<"complete" | "behind"> {
     let end: { error?: string } | undefined;
     let arrived = 0;
     const parser = createParser({
@@ -90,21 +90,18 @@ export class Feed {
         else this.take(event, arrived);
       },
     });
-    const [reader, decoder] = [stream.getReader(), new TextDecoder()];
+    const [reader, decoder, pace] = [stream.getReader(), new TextDecoder(), new Pace()];
     this.enter("open");
-    let worked = 0;
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       for (let at = 0; at < chunk.value.length; at += pieceLength) {
-        const began = performance.now();
+        const piece = decoder.decode(chunk.value.subarray(at, at + pieceLength), { stream: true });
         arrived = Date.now() / 1000;
-        parser.feed(decoder.decode(chunk.value.subarray(at, at + pieceLength), { stream: true }));
-        if ((worked += performance.now() - began) > turn) {
-          await sleep(Math.min(2 * worked, frame));
-          worked = 0;
-        }
+        await pace.work(() => parser.feed(piece));
+        if (live && pace.behind) return reader.cancel().then(() => "behind");
       }
     }
     if (!end || end.error) throw new Error(end?.error ?? "the host went away before the end");
+    return "complete";
   }
 
   private take({ id, event, data }: EventSourceMessage, arrived: number) {

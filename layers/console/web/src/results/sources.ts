@@ -2,7 +2,8 @@ import { useEffect, useState } from "react";
 import { api, body, Refusal } from "../api/client";
 import { beat } from "../api/live";
 import { store } from "../ui/store";
-import { Feed, sleep, type Digest } from "./feed";
+import { Feed, type Digest } from "./feed";
+import { sleep } from "./pace";
 
 export interface Sink {
   pipeline: string;
@@ -20,7 +21,7 @@ async function followLive(feed: Feed, path: Sink, query: string, signal: AbortSi
     try {
       const params = { path, query: { query }, header: { "Last-Event-ID": feed.last } };
       const stream = await body(api.GET("/api/v1/pipelines/{pipeline}/results/{node}", { params, parseAs: "stream", signal }));
-      if (stream) await feed.read(stream);
+      if (stream && (await feed.read(stream, true)) === "behind") continue;
       feed.enter("connecting");
     } catch (error) {
       if (signal.aborted) return;
@@ -39,7 +40,7 @@ async function followReplay(feed: Feed, path: Sink & { ticket: string }, signal:
     const stream = await body(
       api.GET("/api/v1/pipelines/{pipeline}/replays/{node}/{ticket}", { params: { path }, parseAs: "stream", signal }),
     );
-    if (stream) await feed.read(stream);
+    if (stream) await feed.read(stream, false);
     feed.enter("ended");
   } catch (error) {
     if (!signal.aborted) feed.enter("ended", messageOf(error));
