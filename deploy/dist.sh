@@ -76,7 +76,6 @@ Section: misc
 Priority: optional
 Recommends: ca-certificates, tzdata
 Suggests: nats-server, zookeeperd
-Homepage: https://$(go list -m)
 Description: stream processor that keeps pipelines inside their objectives
  QualiMaster scales pipelines, switches their algorithms and retunes them, as
  Lua scripts decide. This package has the host qmd with its web console, the
