@@ -12,6 +12,7 @@ import (
 )
 
 const designedModel = `# Kept by hand.
+adaptation: {shipped: false}
 types:
   "<i>item</i>": {"<img src=x>": int, time: timestamp}   # with markup
 
@@ -38,6 +39,7 @@ func TestDrawAPipelineMendItSaveAndStartIt(t *testing.T) {
 	tasks := h.status().Pipelines["count"].Nodes["work"].PIDs
 
 	b.click("New pipeline")
+	b.see("dialog[open]")
 	b.fill("Name", "drawn"+kb.Enter)
 	b.see(".design-board", "Drag components here")
 	b.photograph("design-empty")
@@ -122,6 +124,7 @@ func TestFormsForTypesFamiliesAndSubPipelines(t *testing.T) {
 	b.photograph("design-type")
 
 	b.click("New family")
+	b.see("dialog[open]")
 	b.fill("Name", "clean"+kb.Enter)
 	b.click("Add parameter")
 	b.click("Add member")
