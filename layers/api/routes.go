@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -200,6 +201,9 @@ func (b Backend) give(ctx context.Context, order command.Order) (*body[CommandRe
 	order.By = holderOf(ctx).Name
 	began := time.Now()
 	outcome, err := b.Order(ctx, order)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("the host stopped, or stopped leading, before it had an answer; the command may or may not hold, so give it again")
+	}
 	if err == nil && outcome.Result != command.Applied {
 		return nil, huma.Error409Conflict(string(outcome.Result) + ": " + outcome.Reason)
 	}

@@ -36,6 +36,7 @@ func (s *standby) lead(interrupted context.Context, term *keeper.Term) error {
 		defer o.end(err) // before the layers are taken apart
 		return o.unfit(err)
 	}
+	s.falseStarts = 0
 	h.print(fmt.Sprintf("leading in epoch %d; policy revision %s", term.Epoch, h.loop.Status().Revision))
 	if err := h.runTerm(o.ctx); err != nil {
 		s.log.Error("the term did not end in good order", "cause", err)
@@ -50,9 +51,13 @@ func (s *standby) lead(interrupted context.Context, term *keeper.Term) error {
 func (o *office) unfit(err error) error {
 	switch {
 	case errors.Is(err, vault.ErrFenced) && o.term.Holds():
-		return fmt.Errorf("NATS knows of a later leader than ZooKeeper does, under the prefix %s: either ZooKeeper has lost its data, "+
-			"or two clusters share the prefix; restore that data, or choose another nats_prefix", o.settings.NATSPrefix)
+		return exit.With(exit.WrongUsage, fmt.Errorf("NATS knows of a later leader than ZooKeeper does, under the prefix %s: either ZooKeeper has lost its data, "+
+			"or two clusters share the prefix; restore that data, or choose another nats_prefix", o.settings.NATSPrefix))
 	case errors.Is(err, vault.ErrFenced), errors.Is(err, keeper.ErrDeposed), o.Over():
+		return nil
+	}
+	if o.falseStarts++; o.term.Epoch > 1 && o.falseStarts < maxFalseStarts {
+		o.log.Error("this host cannot take over, and stands again", "cause", err)
 		return nil
 	}
 	return err

@@ -23,6 +23,8 @@ const (
 	takingOver = 10 * time.Second
 	// abstention is how long a host that cannot lead stays out of the election.
 	abstention = time.Second
+	// maxFalseStarts in a row end a host. One may be due to a busy machine, just when the cluster has no other host.
+	maxFalseStarts = 3
 )
 
 var errFreshCluster = errors.New("--fresh is for one machine, as any host of a cluster may be started again while its pipelines run; " +
@@ -43,6 +45,7 @@ type standby struct {
 	hosts atomic.Pointer[[]hostCard] // the leader first
 
 	compared, toldOfNoProject bool
+	falseStarts               int
 }
 
 // standBy leads whenever the host is elected, until it is interrupted.

@@ -14,6 +14,7 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/settings"
+	"github.com/qualimaster/qualimaster/layers/cluster/keeper"
 	"github.com/qualimaster/qualimaster/layers/cluster/worker"
 )
 
@@ -79,8 +80,11 @@ func (m *machine) work(interrupted context.Context, say func(string)) error {
 		Keeper: m.links.keeper, Exchange: m.links.exchange, Vault: m.links.vault,
 		Joined: func() { say(fmt.Sprintf("has joined, with %d slots", s.Slots)) },
 	})
-	if err = m.worker.Run(interrupted, m); err == nil {
+	switch err = m.worker.Run(interrupted, m); {
+	case err == nil:
 		say("has left")
+	case errors.Is(err, keeper.ErrRefused):
+		return exit.With(exit.WrongUsage, err)
 	}
 	return err
 }
