@@ -68,14 +68,7 @@ func (p project) rows(name string) []map[string]string {
 	p.Helper()
 	lines, err := csv.NewReader(strings.NewReader(p.read(name))).ReadAll()
 	p.must(err)
-	rows := make([]map[string]string, len(lines)-1)
-	for i := range rows {
-		rows[i] = map[string]string{}
-		for column, cell := range lines[i+1] {
-			rows[i][lines[0][column]] = cell
-		}
-	}
-	return rows
+	return tally.Rows(lines)
 }
 
 func (p project) command(line string) *exec.Cmd {

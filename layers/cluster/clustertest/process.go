@@ -20,6 +20,8 @@ type Process struct {
 	Name    string
 	Dir     string
 	Command []string
+	// Env is added to this process's variables.
+	Env []string
 
 	running *os.Process
 	state   *os.ProcessState
@@ -37,9 +39,9 @@ func (p *Process) Start() error {
 	}
 	defer log.Close()
 	cmd := exec.Command(p.Command[0], p.Command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Dir, log, log
-	// In a group of its own, Ctrl-C does not reach it, and its owner can stop things in order.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), p.Env...), log, log
+	// In a session of its own, as a server is: Ctrl-C does not reach it, so its owner can stop things in order.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	started, ended := make(chan error), make(chan struct{})
 	go func() {
 		defer close(ended)

@@ -23,3 +23,15 @@ func Check(rows []map[string]string, keys int) error {
 	}
 	return nil
 }
+
+// Rows returns the records of a CSV file by column name.
+func Rows(lines [][]string) (rows []map[string]string) {
+	for _, line := range lines[min(1, len(lines)):] {
+		row := map[string]string{}
+		for column, cell := range line {
+			row[lines[0][column]] = cell
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
