@@ -8,7 +8,7 @@ export FLINK_LIB
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .PHONY: build console console-if-possible fpga fpga-check demo test test-flink test-console lint lint-console bench tools flink clean
-.PHONY: compiled test-programs test-packages dist test-dist vuln
+.PHONY: cluster test-cluster compiled test-programs test-packages dist test-dist vuln
 
 build: console-if-possible
 	CGO_ENABLED=0 go build -o bin/ ./cmd/qmd ./cmd/qmctl
@@ -54,6 +54,13 @@ demo: build
 	@echo
 	@bin/demo --fresh --scripts scripts --progress 2s
 
+# ZooKeeper, three NATS servers, two hosts and three workers on loopback, until Ctrl-C.
+PROJECT = examples/cluster
+
+cluster: build
+	@CGO_ENABLED=0 go build -o bin/cluster ./test/cluster/local
+	@bin/cluster "$(PROJECT)"
+
 # Everything is compiled in two ways and no more: with the race detector, which the linter shares, and without cgo.
 # Doing that first keeps the compiler from starving tests that run in real time.
 compiled:
@@ -87,6 +94,10 @@ test-console: console-if-possible
 test-flink: flink
 	go test $(RACE) -count=1 -vet=off ./layers/target/flink/...
 	go test $(RACE) -count=1 -vet=off -v -run 'Flink|Conforms' ./test
+
+# The part of `make test` that needs ZooKeeper. With ALL=1, every fault meets every change.
+test-cluster:
+	CGO_ENABLED=0 $(GO_TEST) -v ./test/cluster $(if $(ALL),-faults.all)
 
 lint-console: $(PACKAGES)
 	mkdir -p $(WEB)/generated && CGO_ENABLED=0 go run ./cmd/internal/openapi > $(WEB)/generated/openapi.json
@@ -127,4 +138,4 @@ $(FLINK_LIB):
 	micromamba create -qy -p "$(TOOLS)/flink" -c conda-forge --no-deps apache-flink-libraries=2.2.0
 
 clean:
-	rm -rf bin dist $(BUNDLE) examples/*/out examples/*/.qm
+	rm -rf bin dist .cluster .cluster.lock $(BUNDLE) examples/*/out examples/*/.qm
