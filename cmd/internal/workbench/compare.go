@@ -43,7 +43,7 @@ func (w *Workbench) Compare(ctx context.Context, request api.ComparisonRequest) 
 			return err
 		} else if err != nil {
 			c.Notes = append(c.Notes, fmt.Sprint("Nothing is simulated: ", err))
-			return nil //nolint:nilerr // the replay still stands
+			return nil // the replay still stands
 		}
 		c.Notes = append(c.Notes, workload.Notes...)
 		live, err := adaptation.KeptScripts(t.Project.State().Dir, status.Revision)
