@@ -115,10 +115,29 @@ func (c *Calibration) Result() (Calibrated, error) {
 	for i := range all {
 		all[i] = r.measured(i)
 	}
+	if r.last.Job != nil {
+		p.countBuffered(all)
+	}
 	if p.adopt(all); r.offered.sum > 0 {
 		p.Rate = r.offered.value()
 	}
 	return Calibrated{p, r.from, r.to, r.last}, nil
+}
+
+// countBuffered gives each vertex that alone reads its senders all that they gave. A job's counts leave
+// out what waits in its buffers, so one that falls behind would seem to be sent only a part.
+func (p *Pipeline) countBuffered(all []measured) {
+	readers := map[int]int{}
+	for _, n := range p.Nodes {
+		for _, f := range n.Flows {
+			readers[f.From]++
+		}
+	}
+	for i, n := range p.Nodes {
+		if !slices.ContainsFunc(n.Flows, func(f Flow) bool { return f.From == Outside || readers[f.From] > 1 }) {
+			all[i].in, _ = n.sent(all, all[i].tasks)
+		}
+	}
 }
 
 func (r *run) measured(i int) measured {

@@ -59,6 +59,21 @@ func TestCalibrationTakesTheLatestRun(t *testing.T) {
 	}
 }
 
+func TestAJobThatFallsBehindIsStillSentEveryRecord(t *testing.T) {
+	c := petri.NewCalibration(pipeline(t, "a src 2 demand: 1s", "b a 1 demand: 1ms"))
+	for seconds := range int64(5) {
+		s := running(seconds, "slow", 0.05)
+		job := &s.Pipelines[0]
+		job.Job, job.Nodes[1].Counts.In = &observe.Job{}, 40*seconds // of the 100 that it is sent
+		c.Add(s)
+	}
+	p, err := c.Result()
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "a's utilisation", estimate(t, p.Pipeline, 10).Nodes["a"].Utilization, 10*0.05/2, 1e-9)
+}
+
 func TestRunningSeesThroughBackPressureAndShedding(t *testing.T) {
 	now := &running(0, "slow", 0.04).Pipelines[0]
 	now.Nodes[1].Values[observe.OutputRate] = 10 // a is overloaded
