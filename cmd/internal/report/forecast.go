@@ -83,4 +83,6 @@ func orUnknown(value *float64, format func(float64) string) string {
 	return format(*value)
 }
 
-func exactly(seconds float64) string { return time.Duration(seconds * float64(time.Second)).String() }
+func exactly(seconds float64) string {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Microsecond).String()
+}
