@@ -53,7 +53,7 @@ func TestAFlinkJobGetsOnlyAdviceUntilItSaysAct(t *testing.T) {
 	if strings.Count(log, "proposed") != 1 {
 		t.Errorf("want the advice once:\n%s", log)
 	}
-	p.run(0, "qmctl status", "advice only", "price     vertex")
+	p.run(0, "qmctl status", "slots free on the host", "advice only", "price     vertex")
 	p.run(1, "qmctl scale orders/price 2", "act: true")
 	p.run(1, "qmctl shed orders/incoming fair 0.5", "the target flink cannot shed")
 	p.run(1, "qmctl tap orders/price", "is a Flink job")
@@ -61,7 +61,7 @@ func TestAFlinkJobGetsOnlyAdviceUntilItSaysAct(t *testing.T) {
 	p.expectRequests(flink, 0)
 
 	p.edit("qm.yaml", "account: flink", "account: flink, act: true")
-	p.run(0, "qmctl apply", "orders")
+	p.run(0, "qmctl apply", "orders is changed", "does not restart its job")
 	p.awaitPrice("it is rescaled", func(n api.NodeStatus) bool { return n.Parallelism == 3 })
 	p.run(0, "qmctl scale orders/price 2")
 	p.awaitExplanation("pinned")
@@ -80,12 +80,17 @@ func TestFlinkInTroubleGetsAClearStatusAndNoAction(t *testing.T) {
 	h := p.launch("")
 	p.awaitTrouble("cannot reach Flink")
 	p.run(0, "qmctl top", "orders: cannot reach Flink")
+	p.run(1, "qmctl scale orders/price 2", "the vertices of orders are not known: cannot reach Flink")
 
 	flink.With(func(c *flinktest.Cluster) { c.Away, c.NotAdaptive = false, true })
 	p.awaitExplanation("resize: orders/price: the job is not on the adaptive scheduler")
 	p.run(0, "qmctl status", "jobmanager.scheduler: adaptive")
 
-	flink.With(func(c *flinktest.Cluster) { c.NotAdaptive, c.Slots = false, 2 })
+	flink.With(func(c *flinktest.Cluster) { c.NotAdaptive, c.NoCheckpoints = false, true })
+	p.awaitExplanation("resize: orders/price: the job takes no checkpoints")
+	p.run(1, "qmctl scale orders/price 2", "stateless: true")
+
+	flink.With(func(c *flinktest.Cluster) { c.NoCheckpoints, c.Slots = false, 2 })
 	p.awaitExplanation("its cluster has slots for 2 tasks, and not for 3")
 
 	flink.With(func(c *flinktest.Cluster) { c.Slots, c.Downtime = 6, 1e9; c.Restart() })

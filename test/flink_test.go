@@ -39,6 +39,7 @@ func TestTheFlinkTargetConformsOnARealCluster(t *testing.T) {
 	p.must(cluster.Submit("Orders", rate))
 
 	p.awaitPrice("it is measured", measured)
+	p.awaitStatus("it has a checkpoint", func(s api.Status) bool { return s.Pipelines["orders"].Job.Hindrance == "" })
 	first := p.status().Pipelines["orders"].Job.ID
 	p.expectLikeTheImitation(cluster.Address, first)
 	p.write("rate.txt", fmt.Sprint(surgeRate))
@@ -97,7 +98,8 @@ func (p project) expectLikeTheImitation(address, job string) {
 	imitation.With(func(c *flinktest.Cluster) { imitated = c.ID })
 	source := "/jobs/JOB/vertices/" + flinktest.Source
 	for _, path := range []string{
-		"/overview", "/jobs/overview", "/jobs/JOB", "/jobs/JOB/resource-requirements", "/jobs/JOB/checkpoints/config", "/jobs/" + strings.Repeat("0", 32),
+		"/overview", "/jobs/overview", "/jobs/JOB", "/jobs/JOB/resource-requirements", "/jobs/" + strings.Repeat("0", 32),
+		"/jobs/JOB/checkpoints", "/jobs/JOB/checkpoints/config",
 		source + "/subtasks/metrics", source + "/metrics?get=0.accumulateBusyTimeMs,0.Source__incoming.pendingRecords,0.none",
 	} {
 		got := p.askFlink(http.MethodGet, address+strings.Replace(path, "JOB", job, 1))

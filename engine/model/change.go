@@ -29,6 +29,8 @@ type Change struct {
 	// Stops says that it is running, and Starts that it is started under the next model.
 	Stops  bool `json:"stops"`
 	Starts bool `json:"starts"`
+	// Job says that another engine runs it, so that only the watch on it stops and starts.
+	Job bool `json:"job,omitempty"`
 	Prospect
 }
 
@@ -46,14 +48,14 @@ type Prospect struct {
 func (m *Model) Changes(next *Model, successor func(plugin string) string) (changes []Change) {
 	for _, p := range m.Pipelines {
 		if after := next.Pipeline(p.Name); after == nil {
-			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineRemoved})
+			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineRemoved, Job: p.Job != nil})
 		} else if (meaning{m, successor}).of(p) != (meaning{next, successor}).of(after) {
-			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineChanged})
+			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineChanged, Job: p.Job != nil && after.Job != nil})
 		}
 	}
 	for _, p := range next.Pipelines {
 		if m.Pipeline(p.Name) == nil {
-			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineAdded})
+			changes = append(changes, Change{Pipeline: p.Name, Kind: PipelineAdded, Job: p.Job != nil})
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Pipeline, b.Pipeline) })

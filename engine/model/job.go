@@ -30,13 +30,15 @@ type Job struct {
 	Account, CA   string
 	// Act lets plans be enacted. Elastic says that the cluster gets the slots that are asked of it.
 	Act, Elastic bool
+	// Stateless says that the job loses nothing if it restarts without a checkpoint.
+	Stateless bool
 	// Poll is the time between two looks, and Patience the most that a rescale may take.
 	Poll, Patience time.Duration
 	// Parallelism holds for each vertex that has none of its own.
 	Parallelism observe.Bounds
 }
 
-var httpAddress = regexp.MustCompile(`^https?://[^/?#\s]+(/[^?#\s]*)?$`)
+var httpAddress = regexp.MustCompile(`^https?://(\[[^\]\s]+\]|[^/?#:\s]+)(:\d{1,5})?(/[^?#\s]*)?$`)
 
 // hasJob reports whether a pipeline is, or is evidently meant to be, a job.
 func hasJob(r yamldoc.Reader, n *yamldoc.Node) bool {
@@ -53,7 +55,7 @@ func hasJob(r yamldoc.Reader, n *yamldoc.Node) bool {
 // loadJob reads what a pipeline with a target says beyond what all do.
 func (l *loader) loadJob(r yamldoc.Reader, p *Pipeline, n *yamldoc.Node, sure bool) {
 	j := &Job{
-		Place: n.KeyPlace, Act: r.Bool(n.Get("act"), false), Elastic: r.Bool(n.Get("elastic"), false),
+		Place: n.KeyPlace, Act: r.Bool(n.Get("act"), false), Elastic: r.Bool(n.Get("elastic"), false), Stateless: r.Bool(n.Get("stateless"), false),
 		Poll: r.Duration(n.Get("poll"), 10*time.Millisecond, time.Second), Patience: r.Duration(n.Get("patience"), time.Millisecond, 5*time.Minute),
 		Parallelism: readVertexTasks(r, n, observe.Bounds{Min: 1, Max: mostVertexTasks}),
 	}
@@ -66,8 +68,10 @@ func (l *loader) loadJob(r yamldoc.Reader, p *Pipeline, n *yamldoc.Node, sure bo
 		r.Fail(n.KeyPlace, "the pipeline needs the address of Flink's REST API, as in address: http://localhost:8081")
 	case strings.Contains(address, "@"):
 		r.Fail(n.Get("address").Place, "address holds credentials, which would show in status and logs; keep them with qmctl account set, and name that under account")
+	case strings.Contains(address, "/#"):
+		r.Fail(n.Get("address").Place, "address is that of a page of Flink's web UI; leave out the # and all after it")
 	case given && !httpAddress.MatchString(address):
-		r.Fail(n.Get("address").Place, "address must begin with http:// or https://, and have no query or #, as in http://localhost:8081")
+		r.Fail(n.Get("address").Place, "address must begin with http:// or https://, then have a host and perhaps a port, and no query, as in http://localhost:8081")
 	case given && j.CA != "" && !strings.HasPrefix(address, "https:"):
 		r.Fail(n.Get("ca").KeyPlace, "ca is for an address that begins with https://")
 	default:
@@ -81,6 +85,21 @@ func (l *loader) loadJob(r yamldoc.Reader, p *Pipeline, n *yamldoc.Node, sure bo
 	p.Job = j
 	for _, entry := range r.Entries(n.Get("nodes")) {
 		l.loadVertex(p, entry)
+	}
+}
+
+// checkRivals finds two pipelines that rescale one job, as each would undo what the other does.
+func (l *loader) checkRivals(pipelines []*Pipeline) {
+	actors := map[[2]string]string{}
+	for _, p := range pipelines {
+		if p.Job == nil || !p.Job.Act || p.Job.Address == "" {
+			continue
+		}
+		job := [2]string{p.Job.Address, p.Job.Name}
+		if rival, taken := actors[job]; taken {
+			l.About(p.Name).Fail(p.Job.Place, "pipeline %s rescales the job %q too; only one of them may say act: true", rival, p.Job.Name)
+		}
+		actors[job] = p.Name
 	}
 }
 

@@ -29,18 +29,20 @@ func TestAJobOnlyAdvisesAndKeepsTheSizeThatItIsFoundAt(t *testing.T) {
 
 func TestFaultsOfAJob(t *testing.T) {
 	for keys, cause := range map[string]string{
-		"target: flnk, address: 'http://f'":           `did you mean "flink"`,
-		"target: flink":                               "needs the address",
-		"target: flink, address: 'flink:8081'":        "must begin with http://",
-		"target: flink, address: 'http://f/#/job'":    "no query or #",
-		"target: flink, address: 'http://a:secret@f'": "holds credentials",
-		onFlink + "ca: ca.pem":                        "https://",
-		onFlink + "objectives: {latency_p99: 1s}":     "bound backlog or load",
-		onFlink + "nodes: {b: {from: a}}":             `no node "a" above`,
-		onFlink + "nodes: {b: {family: tally}}":       `unknown key "family"`,
-		onFlink + "parallelism: {min: 3, max: 2}":     "min ≤ desired ≤ max",
-		onFlink + "allow_shedding: true":              `unknown key "allow_shedding"`,
-		"address: 'http://f', job: x":                 "add target: flink",
+		"target: flnk, address: 'http://f'":                          `did you mean "flink"`,
+		"target: flink":                                              "needs the address",
+		"target: flink, address: 'flink:8081'":                       "must begin with http://",
+		"target: flink, address: 'http://f/#/job'":                   "leave out the #",
+		"target: flink, address: 'http://f:80x'":                     "perhaps a port",
+		"target: flink, address: 'http://a:secret@f'":                "holds credentials",
+		onFlink + "ca: ca.pem":                                       "https://",
+		onFlink + "objectives: {latency_p99: 1s}":                    "bound backlog or load",
+		onFlink + "nodes: {b: {from: a}}":                            `no node "a" above`,
+		onFlink + "nodes: {b: {family: tally}}":                      `unknown key "family"`,
+		onFlink + "parallelism: {min: 3, max: 2}":                    "min ≤ desired ≤ max",
+		onFlink + "allow_shedding: true":                             `unknown key "allow_shedding"`,
+		onFlink + "act: true}, q: {" + onFlink + "job: p, act: true": `pipeline p rescales the job "p" too`,
+		"address: 'http://f', job: x":                                "add target: flink",
 	} {
 		_, err := model.Load("qm.yaml", job(keys))
 		if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "secret") || strings.Contains(err.Error(), "\n") {

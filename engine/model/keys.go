@@ -74,6 +74,7 @@ var (
 		shape.Key("account", shape.Text, "The account with which to sign in."),
 		shape.Key("ca", shape.Text, "A PEM file of authorities."),
 		shape.Key("act", shape.Bool, "Lets the policy and qmctl rescale the job."),
+		shape.Key("stateless", shape.Bool, "The job loses nothing if it is rescaled without a checkpoint."),
 		shape.Key("elastic", shape.Bool, "The cluster starts TaskManagers on demand."),
 		shape.Key("poll", shape.Duration, "The time between two looks."),
 		shape.Key("patience", shape.Duration, "The most that a rescale may take."),

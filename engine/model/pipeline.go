@@ -24,6 +24,7 @@ func (l *loader) loadPipelines() (pipelines []*Pipeline) {
 		}
 		l.Fail(place, "%s; add one, as in pipelines: {NAME: {nodes: {…}}}", cause)
 	}
+	l.checkRivals(pipelines)
 	slices.SortFunc(pipelines, func(a, b *Pipeline) int { return strings.Compare(a.Name, b.Name) })
 	return pipelines
 }

@@ -193,6 +193,9 @@ func (p *Pipeline) Node(name string) (*Node, error) {
 			return &p.Nodes[i], nil
 		}
 	}
+	if p.Job != nil && len(p.Nodes) == 0 && p.Trouble != "" {
+		return nil, fmt.Errorf("the vertices of %s are not known: %s", p.Name, p.Trouble)
+	}
 	names := make([]string, len(p.Nodes))
 	for i := range p.Nodes {
 		names[i] = p.Nodes[i].Name

@@ -63,6 +63,10 @@ func Changes(changes []model.Change) string {
 func change(c model.Change) string {
 	var then string
 	switch {
+	case c.Job && c.Starts:
+		then = ", and is watched from now on; that does not restart its job"
+	case c.Job && c.Stops:
+		then = ", and is no longer watched; its job runs on"
 	case c.Kind == model.PipelineRemoved && c.Stops:
 		then = ", and stops; its checkpoint is kept"
 	case c.Kind == model.PipelineRemoved:

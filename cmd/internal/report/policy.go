@@ -35,6 +35,12 @@ func budget(s api.Status) string {
 	if free := s.Observables[observe.FreeSlots]; free < 0 {
 		text = fmt.Sprintf("%.0f slots in use above the budget of %s", -free, slots)
 	}
+	for _, p := range s.Pipelines {
+		if p.Job != nil {
+			text += " on the host" // and not in Flink
+			break
+		}
+	}
 	for _, m := range s.Machines {
 		if !m.Available && s.Cluster == nil {
 			text += "; machine " + m.Name + " is withdrawn"

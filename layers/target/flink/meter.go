@@ -105,6 +105,13 @@ func (m *meter) readingOf(values map[string]float64) (r reading, complete bool) 
 	return r, complete && len(taken) > 0
 }
 
+// interrupt keeps only the counts: what was read before a gap says nothing of what comes after it.
+func (m *meter) interrupt() {
+	for i := range m.tasks {
+		m.tasks[i] = task{latest: m.tasks[i].latest}
+	}
+}
+
 // idles reports whether all of its tasks have just had time to spare, so that nothing waits for them.
 func (m *meter) idles() bool {
 	return !slices.ContainsFunc(m.tasks, func(t task) bool { return !t.idles })

@@ -53,8 +53,8 @@ func (w *watch) admit(s *sight, tasks map[string]int) (map[string]int, error) {
 	if !w.declared.Job.Act {
 		return nil, errors.New("the pipeline does not say act: true")
 	}
-	if s.rigid != "" {
-		return nil, errors.New(s.rigid)
+	if hindrance := cmp.Or(s.rigid, s.unsaved); hindrance != "" {
+		return nil, errors.New(hindrance)
 	}
 	sizes := map[string]int{}
 	for i, n := range s.nodes(w.declared) {
@@ -65,9 +65,8 @@ func (w *watch) admit(s *sight, tasks map[string]int) (map[string]int, error) {
 	if len(sizes) < len(tasks) {
 		return nil, errors.New("the job has other vertices by now")
 	}
-	_, held := s.slotsByGroup(nil)
-	if _, needed := s.slotsByGroup(sizes); !w.declared.Job.Elastic && needed-held > s.spare(s.cluster) {
-		return nil, fmt.Errorf("the cluster is short of slots: that takes %d more, and %d are free", needed-held, s.spare(s.cluster))
+	if more := s.slots(sizes) - s.slots(nil); !w.declared.Job.Elastic && more > s.spare() {
+		return nil, fmt.Errorf("the cluster is short of slots: that takes %d more, and %d are free", more, s.spare())
 	}
 	return sizes, nil
 }

@@ -23,7 +23,7 @@ const (
 	maxQueryBytes = 3000
 )
 
-var errNotFlink = errors.New("its answer is not that of Flink's REST API; check the address")
+var errNotFlink = errors.New("its answer is not that of Flink's REST API; check the address, which has a path only behind a proxy")
 
 // Access is what a cluster is shown. Either field may be nil.
 type Access struct {
@@ -57,6 +57,11 @@ func (r refusal) Error() string {
 		text += "; check the pipeline's account"
 	}
 	return text
+}
+
+func isNotFound(err error) bool {
+	refused, _ := errors.AsType[refusal](err)
+	return refused.status == http.StatusNotFound
 }
 
 var thrown = regexp.MustCompile(`(?m)^(?:[\w.$]+(?:Exception|Error): )+(.{1,300})`)
@@ -160,6 +165,11 @@ type vertex struct {
 type edge struct {
 	From     string `json:"id"`
 	Strategy string `json:"ship_strategy"`
+}
+
+// checkpoints is the answer to /jobs/ID/checkpoints. Savepoints are listed apart.
+type checkpoints struct {
+	Latest struct{ Completed *struct{} }
 }
 
 // requirements is the body of /jobs/ID/resource-requirements, by vertex.

@@ -2,6 +2,7 @@ package flink
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ import (
 const maxTasks = 100_000
 
 var (
-	rolePrefix = regexp.MustCompile(`^(Source|Sink): `)
+	rolePrefix = regexp.MustCompile(`^(\[vertex-\d+\])?((Source|Sink): )?`)
 	notInName  = regexp.MustCompile(`[^a-z0-9_-]+`)
 )
 
@@ -36,26 +37,26 @@ func nodeName(vertexName string, taken map[string]bool) string {
 	return name
 }
 
-// whyNotRunning is "" if every task runs or has finished.
-func (d *details) whyNotRunning() string {
+// checkRunning is an error unless every task runs or has finished.
+func (d *details) checkRunning() error {
 	if d.State == "CREATED" {
-		return "the job is CREATED, and waits for slots"
+		return errors.New("the job is CREATED, and waits for slots")
 	}
 	if d.State != "RUNNING" || len(d.Vertices) == 0 {
-		return "the job is " + d.State
+		return errors.New("the job is " + d.State)
 	}
 	up, all := 0, 0
 	for _, v := range d.Vertices {
 		up, all = up+v.Tasks["RUNNING"]+v.Tasks["FINISHED"], all+v.Parallelism
 	}
 	if up < all {
-		return fmt.Sprintf("the job is starting or restarting: %d of its %d tasks run", up, all)
+		return fmt.Errorf("the job is starting or restarting: %d of its %d tasks run", up, all)
 	}
-	return ""
+	return nil
 }
 
-// check refuses sizes that no job has, or that are too many to follow.
-func (d *details) check() error {
+// checkSize refuses sizes that no job has, or that are too many to follow.
+func (d *details) checkSize() error {
 	all := 0
 	for _, v := range d.Vertices {
 		if all += min(v.Parallelism, maxTasks+1); v.Parallelism < 1 || all > maxTasks {
@@ -96,23 +97,4 @@ func (d *details) nodes(declared *model.Pipeline) []observe.Node {
 	}
 	p.MarkLast()
 	return p.Nodes
-}
-
-// slotsByGroup returns the slots of each slot sharing group, were some vertices resized: as many as its largest has tasks.
-func (d *details) slotsByGroup(resized map[string]int) (groups map[string]int, total int) {
-	groups = map[string]int{}
-	for _, v := range d.Vertices {
-		more := max(0, cmp.Or(resized[v.ID], v.Parallelism)-groups[v.Group])
-		groups[v.Group], total = groups[v.Group]+more, total+more
-	}
-	return groups, total
-}
-
-// spare returns the slots that the job could add. It keeps those that it no longer uses for a
-// while, and Flink does not call them free; but if it is alone, all are its own.
-func (d *details) spare(cluster overview) int {
-	if _, held := d.slotsByGroup(nil); cluster.Jobs == 1 {
-		return max(0, cluster.Slots-held)
-	}
-	return max(0, cluster.Free)
 }

@@ -41,20 +41,15 @@ func (w *watch) describe(s *sight) *observe.Pipeline {
 	// What Flink serves was fetched for the look before, which may be two rests ago.
 	view.Job.Lookback = (max(measure(view, w.meters, time.UnixMilli(s.Now)), observe.JobWindow) + 2*job.Poll).Round(100 * time.Millisecond)
 
-	groups, _ := s.slotsByGroup(nil)
+	groups, spare := s.slotsByGroup(nil), s.spare()
 	for i, m := range w.meters {
 		n := &view.Nodes[i]
 		if n.Counts = w.earlier[m.ID].Plus(m.counts()); n.Last {
 			n.Counts.Out = n.Counts.In
 		}
-		if w.cost.pause > 0 {
-			n.Values[observe.EnactmentPause] = w.cost.pause.Seconds()
-		}
-		if w.cost.delay > 0 {
-			n.Values[observe.EnactmentDelay] = max(w.cost.delay, w.cost.pause).Seconds()
-		}
+		w.cost.report(n.Values)
 		if !job.Elastic {
-			n.Room = groups[m.Group] + s.spare(s.cluster)
+			n.Room = groups[m.Group] + spare
 		}
 		if n.Room == n.Parallelism && n.Room < n.Bounds.Max && n.Values[observe.Capacity] >= saturatedFrom {
 			n.Trouble = "it is saturated, and the cluster is short of slots for more tasks"
@@ -63,12 +58,9 @@ func (w *watch) describe(s *sight) *observe.Pipeline {
 
 	misnamed := w.misnamed(view)
 	if view.Job.Hindrance = misnamed; job.Act { // advice is of use to a job that is rescaled by other means
-		view.Job.Hindrance = cmp.Or(s.rigid, misnamed)
+		view.Job.Hindrance = cmp.Or(s.rigid, s.unsaved, misnamed)
 	}
-	troubles := slices.DeleteFunc([]string{s.rigid, misnamed, s.shortfall()}, func(text string) bool { return text == "" })
-	if s.forgetful && s.rigid == "" {
-		troubles = append(troubles, "the job takes no checkpoints, so a rescale loses its state")
-	}
+	troubles := slices.DeleteFunc([]string{s.rigid, s.unsaved, misnamed, s.shortfall()}, func(text string) bool { return text == "" })
 	view.Trouble = strings.Join(troubles, "; ")
 	return view
 }

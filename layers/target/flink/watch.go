@@ -3,7 +3,6 @@ package flink
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -30,21 +29,10 @@ type watch struct {
 	// mu is held for a whole refresh, so that views follow one another in time.
 	mu     sync.Mutex
 	id     string
-	meters []*meter // nil unless the job runs
+	meters []*meter // of the run that was seen last
 	// earlier holds the counts of the runs before the meters', by vertex.
 	earlier map[string]observe.Counts
 	cost    cost
-}
-
-// cost is what the job's last restart or rescale took.
-type cost struct {
-	// down is when the job was first seen not to run, if it has not run since.
-	down time.Time
-	// asked is when a rescale that is under way began, by the host's clock.
-	asked        time.Time
-	pause, delay time.Duration
-	// outdated says that pause is not that of the present run.
-	outdated bool
 }
 
 func newWatch(declared *model.Pipeline, access Access, log *slog.Logger) *watch {
@@ -83,30 +71,26 @@ func (w *watch) rest(d time.Duration) bool {
 func (w *watch) refresh() (sight, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s, err := look(w.alive, w.client, w.declared.Job.Name, w.id)
-	if err == nil && s.whyNotRunning() == "" {
+	s, err := look(w.alive, w.client, w.declared.Job, w.id)
+	if err == nil {
 		err = w.read(&s)
 	}
-	_, absent := errors.AsType[absence](err)
-	switch {
-	case w.alive.Err() != nil:
+	if w.alive.Err() != nil {
 		return s, errStopped
-	case err == nil && s.whyNotRunning() == "":
+	}
+	switch err.(type) { //nolint:errorlint // look does not wrap them
+	case nil:
 		w.publish(w.describe(&s))
 		return s, nil
-	case err == nil:
-		err = errors.New(s.whyNotRunning())
+	case standstill:
 		w.cost.down = cmp.Or(w.cost.down, time.UnixMilli(s.Now))
-	case !absent:
-		err = fmt.Errorf("cannot reach Flink at %s: %w", w.declared.Job.Address, err)
-		fallthrough
-	default:
+	case absence:
 		w.cost.down = time.Time{}
+	default:
+		w.cost.down, err = time.Time{}, fmt.Errorf("cannot reach Flink at %s: %w", w.declared.Job.Address, err)
 	}
-	for _, m := range w.meters { // what was read before a gap says nothing of what comes after it
-		for i := range m.tasks {
-			m.tasks[i] = task{latest: m.tasks[i].latest}
-		}
+	for _, m := range w.meters {
+		m.interrupt()
 	}
 	w.publish(w.unmeasured(&s, err.Error()))
 	return s, err
@@ -144,26 +128,10 @@ func (w *watch) follow(s *sight) {
 		m.vertex = v
 		w.meters = append(w.meters, m)
 	}
-	if restarted && !w.cost.asked.IsZero() {
-		w.cost.delay = time.Since(w.cost.asked)
+	if w.id = s.ID; restarted {
+		w.cost.restarted()
 	}
-	w.id, w.cost.outdated = s.ID, w.cost.outdated || restarted
 	w.cost.learn(s)
-}
-
-// learn finds how long the job stood still before its present run: as far as that was seen, and at
-// least from when the adaptive scheduler made its tasks until the last of them ran.
-func (c *cost) learn(s *sight) {
-	made, up := s.Timestamps["CREATED"], s.listing.Modified
-	if !c.outdated || s.listing.Tasks.Running < s.listing.Tasks.Total || up < made {
-		return
-	}
-	if c.pause, c.outdated = 0, false; s.rigid == "" && made > 0 {
-		c.pause = time.Duration(up-made) * time.Millisecond
-	}
-	if !c.down.IsZero() {
-		c.pause, c.down = max(c.pause, time.UnixMilli(up).Sub(c.down)), time.Time{}
-	}
 }
 
 func (w *watch) publish(view *observe.Pipeline) {

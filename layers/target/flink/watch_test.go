@@ -102,6 +102,7 @@ func TestNodeNames(t *testing.T) {
 	for _, c := range [][2]string{
 		{"Source: Kafka Orders -> Filter", "kafka_orders"}, {"Map", "map"}, {"Map -> Sink: x", "map-2"}, {"Sink: Print to Std. Out", "print_to_std_out"},
 		{"GroupAggregate[4] -> Calc[5]", "groupaggregate_4"}, {"ledger: Writer -> ledger: Committer", "ledger"}, {"注文", "vertex"},
+		{"[vertex-0]Source: Trades", "trades"}, {"[vertex-1]Join", "join"},
 		{strings.Repeat("x", 99), strings.Repeat("x", 56)},
 	} {
 		if got := nodeName(c[0], taken); got != c[1] {
@@ -220,9 +221,53 @@ func TestTroubleIsNamedAndNothingIsAsked(t *testing.T) {
 	}
 }
 
-func TestAJobWithoutCheckpointsIsWarnedOf(t *testing.T) {
-	r := newRig(t, "", func(c *cluster) { c.NoCheckpoints = true })
-	r.expectText(r.after(1).Trouble, "a rescale loses its state")
+func TestAJobWithoutACheckpointIsRescaledOnlyIfItIsStateless(t *testing.T) {
+	for want, cause := range map[string]func(*cluster){
+		"takes no checkpoints":          func(c *cluster) { c.NoCheckpoints = true },
+		"completed no checkpoint yet":   func(c *cluster) { c.NoneCompleted = true },
+		"cannot be read (it answers 40": func(c *cluster) { c.Forbidden = "/checkpoints" },
+		"let the host read them":        func(c *cluster) { c.Forbidden = "/checkpoints/config" },
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t, "act: true", cause)
+			p := r.after(12)
+			r.expect(p.Nodes[1], observe.Values{observe.Load: 0.5})
+			r.expectText(p.Trouble, "stateless: true")
+			r.expectText(p.Job.Hindrance, want)
+			r.expectText(r.rescale(map[string]int{"price": 2}), want)
+			r.expectAsked(0, 1)
+
+			r.watch = watchAt(t, r.URL, "")
+			if p := r.after(1); p.Job.Hindrance != "" || !strings.Contains(p.Trouble, want) {
+				t.Errorf("want advice, with a warning: %+v", p)
+			}
+
+			r.watch = watchAt(t, r.URL, "act: true, stateless: true")
+			if err := r.rescale(map[string]int{"price": 2}); err != nil || r.after(1).Trouble != "" {
+				t.Errorf("stateless: %v; %s", err, r.after(0).Trouble)
+			}
+			r.expectAsked(1, 2)
+		})
+	}
+}
+
+func TestANewJobWaitsForACheckpointOfItsOwn(t *testing.T) {
+	r := newRig(t, "act: true", asItIs)
+	r.after(1)
+	r.With(func(c *cluster) { c.ID, c.NoneCompleted = "b", true })
+	r.expectText(r.rescale(map[string]int{"price": 2}), "no checkpoint yet")
+	r.With(func(c *cluster) { c.NoneCompleted = false })
+	if err := r.rescale(map[string]int{"price": 2}); err != nil {
+		t.Error(err)
+	}
+	r.expectAsked(1, 2)
+}
+
+func TestANewcomersMistakesAreNamed(t *testing.T) {
+	r := newRig(t, "job: "+strings.Repeat("a", 32), asItIs)
+	r.expectText(r.after(1).Trouble, `write job: "orders"`)
+	r.watch = watchAt(t, r.URL+"/jobs", "")
+	r.expectText(r.after(1).Trouble, "has a path only behind a proxy")
 }
 
 func TestAdviceAsksForNothing(t *testing.T) {

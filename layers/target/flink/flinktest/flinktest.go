@@ -32,7 +32,11 @@ type Cluster struct {
 	// Refresh is the seconds between two fetches of metrics, and Downtime those of a restart.
 	Refresh, Downtime int
 	// Away drops connections. Deaf takes requirements and never acts on them.
-	Away, Deaf, NotAdaptive, NoPending, NoBusyTime, NoCheckpoints bool
+	Away, Deaf, NotAdaptive, NoPending, NoBusyTime bool
+	// NoCheckpoints turns periodic checkpoints off, and NoneCompleted has the first still to come.
+	NoCheckpoints, NoneCompleted bool
+	// Forbidden ends the paths that a proxy refuses, if any.
+	Forbidden string
 	// Authorization is the header that it asks for, if any.
 	Authorization string
 	// Asked holds the upper bound of each vertex, and Puts counts the requests to change them.
@@ -92,6 +96,8 @@ func (c *Cluster) answer(r *http.Request) (status int, answer any) {
 	switch {
 	case r.Header.Get("Authorization") != c.Authorization:
 		return http.StatusUnauthorized, "a proxy's page"
+	case c.Forbidden != "" && strings.HasSuffix(path, c.Forbidden):
+		return http.StatusForbidden, "a proxy's page"
 	case len(r.RequestURI) > 4096:
 		return failure(http.StatusNotFound, "Unable to load requested file /bad-request.")
 	case path == "/overview":
@@ -107,6 +113,10 @@ func (c *Cluster) answer(r *http.Request) (status int, answer any) {
 		return http.StatusOK, object{"interval": int64(math.MaxInt64)}
 	case path == "/checkpoints/config":
 		return http.StatusOK, object{"interval": 1000}
+	case path == "/checkpoints" && c.NoneCompleted:
+		return http.StatusOK, object{"latest": object{"completed": nil}}
+	case path == "/checkpoints":
+		return http.StatusOK, object{"latest": object{"completed": object{"status": "COMPLETED"}}}
 	case path == "/resource-requirements":
 		return c.requirements(r)
 	}
