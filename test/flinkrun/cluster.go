@@ -29,6 +29,8 @@ rest.bind-address=127.0.0.1
 web.submit.enable=false
 security.delegation.tokens.enabled=false
 cluster.registration.error-delay=500ms
+pekko.ask.timeout=2min
+pekko.startup-timeout=2min
 
 jobmanager.scheduler=adaptive
 jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling=0s
