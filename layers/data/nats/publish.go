@@ -3,6 +3,8 @@ package nats
 import (
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,11 +17,12 @@ const (
 	// window is the most messages that are under way at once, and windowBytes about their size.
 	window      = 2048
 	windowBytes = 4 << 20
-	// wrongLastID is JetStream's code for a message that does not follow the one that it names.
-	wrongLastID = 10070
 	// unchainedHeader marks a message that the server may have taken without those before it.
 	unchainedHeader = "Qm-Unchained"
 )
+
+// outOfTurn are JetStream's codes for a message that does not follow the id or the sequence that it names.
+var outOfTurn = []jetstream.ErrorCode{10070, 10071, 10164}
 
 var errOvertaken = errors.New("another publisher has come between two messages")
 
@@ -31,7 +34,8 @@ type underWay struct {
 // publish sends a window of messages from a row on, and returns the row after it.
 //
 // Each names the one before it, so that the server takes none past one that it has refused,
-// and their order holds. That cannot be had in a stream that others publish to.
+// and their order holds. The first names the stream's end, so that none is taken that comes late,
+// from a process or a server that was paused. That cannot be had in a stream that others publish to.
 func (s *streamSink) publish(ctx context.Context, row int) (next int, err error) {
 	sent := make([]underWay, 0, min(window, s.Len()-row))
 	var previous []string
@@ -42,10 +46,13 @@ func (s *streamSink) publish(ctx context.Context, row int) (next int, err error)
 		subject, body := s.Message(row)
 		id := []string{s.idOf(row)}
 		m := &nats.Msg{Subject: string(subject), Data: body, Header: nats.Header{jetstream.MsgIDHeader: id}}
-		if s.shared {
+		switch {
+		case s.shared:
 			m.Header.Set(unchainedHeader, "true")
-		} else if previous != nil {
+		case previous != nil:
 			m.Header[jetstream.ExpectedLastMsgIDHeader] = previous
+		default:
+			m.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(s.seen, 10))
 		}
 		ack, err := s.js.PublishMsgAsync(m, jetstream.WithRetryAttempts(0))
 		if err != nil {
@@ -64,7 +71,7 @@ func (s *streamSink) awaitAcks(ctx context.Context, sent []underWay) error {
 		case ack := <-m.ack.Ok():
 			s.done[m.row], s.seen = true, max(s.seen, ack.Sequence)
 		case err := <-m.ack.Err():
-			if refusal := (*jetstream.APIError)(nil); errors.As(err, &refusal) && refusal.ErrorCode == wrongLastID {
+			if refusal := (*jetstream.APIError)(nil); errors.As(err, &refusal) && slices.Contains(outOfTurn, refusal.ErrorCode) {
 				return errOvertaken
 			}
 			return err

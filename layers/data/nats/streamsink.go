@@ -19,6 +19,8 @@ import (
 // headerRoom is more than the headers of a message take.
 const headerRoom = 128
 
+const maxOvertaken = 3
+
 // writePosition is a sink's place in a stream.
 type writePosition struct {
 	broker.Progress
@@ -42,8 +44,10 @@ type streamSink struct {
 	closed chan nats.Status
 	js     jetstream.JetStream
 	limit  int // of a body
-	// shared is set once another publisher has come between two messages.
-	shared bool
+	// overtaken counts how often another publisher has come between two messages, since the last commit without that.
+	// At first it may be a run that this one has replaced; at maxOvertaken, the stream is taken to be shared.
+	overtaken int
+	shared    bool
 
 	// done marks the rows of this commit that the stream has, up to its sequence seen.
 	done []bool
@@ -70,8 +74,12 @@ func openStreamSink(o sdk.Opening) (sdk.Sink, error) {
 func (s *streamSink) Commit(ctx context.Context) ([]sdk.Refusal, error) {
 	s.done = append(s.done, make([]bool, s.Len()-len(s.done))...)
 	err := s.deliver(ctx)
-	if errors.Is(err, errOvertaken) {
-		s.shared = true
+	if err == nil {
+		s.overtaken = 0
+	}
+	for errors.Is(err, errOvertaken) && !s.shared {
+		s.overtaken++
+		s.shared = s.overtaken == maxOvertaken
 		err = s.deliver(ctx)
 	}
 	if err != nil {

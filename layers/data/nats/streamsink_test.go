@@ -29,6 +29,20 @@ func TestResumedSinkRepeatsNothingAfterTheServerHasForgottenIDs(t *testing.T) {
 	bt.ExpectIDs(t, r.stored(), bt.IDs(0, 100))
 }
 
+func TestReplacedSinkRepeatsNothingAfterTheServerHasForgottenIDs(t *testing.T) {
+	r := newRig(t, jetstream.StreamConfig{})
+	paused := r.sink(nil)
+	bt.Deliver(t, paused, bt.IDs(0, 10))
+	successor := r.sink(paused.Position())
+	bt.Deliver(t, successor, bt.IDs(10, 30))
+	r.forgetIDs()
+	if _, err := bt.Commit(t, paused, bt.Batch(bt.IDs(10, 20))); !errors.Is(err, broker.ErrAhead) {
+		t.Errorf("the commit that it had begun gives %v", err)
+	}
+	bt.Deliver(t, successor, bt.IDs(30, 40))
+	bt.ExpectIDs(t, r.stored(), bt.IDs(0, 40))
+}
+
 func TestResumedSinkDoesNotBringBackWhatTheStreamHasDropped(t *testing.T) {
 	r := newRig(t, jetstream.StreamConfig{MaxMsgsPerSubject: 1})
 	crashed := r.sink(nil)
