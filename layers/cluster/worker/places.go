@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -56,7 +57,7 @@ func (p *places) anyStays() bool {
 }
 
 // Reach returns a line to the member's machine or, if that is gone, to the one with the most room. The line
-// is nil for this machine. It waits while no machine offers the member's device.
+// is nil for this machine.
 func (w *Worker) Reach(ctx context.Context, member spec.Member) (_ io.ReadWriteCloser, machine string, _ error) {
 	for ctx.Err() == nil {
 		machine, process, current := w.places.find(member)
@@ -81,7 +82,7 @@ func (w *Worker) Reach(ctx context.Context, member spec.Member) (_ io.ReadWriteC
 	return nil, member.Machine, context.Cause(ctx)
 }
 
-// find returns no machine if none will do. What it returns holds until current ends.
+// find returns no machine while it knows of none. What it returns holds until current ends.
 func (p *places) find(member spec.Member) (machine, process string, current context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -92,14 +93,17 @@ func (p *places) find(member spec.Member) (machine, process string, current cont
 	for name, card := range p.roster {
 		m, known := p.machines[name]
 		m.Name, m.Slots, m.Available, m.Draining = name, card.Slots, m.Available || !known, m.Draining || card.Leaving
-		if device := member.Device.Name; device == "" || slices.Contains(card.Devices, device) {
-			candidates = append(candidates, m)
-		}
+		m.Devices = card.Devices
+		candidates = append(candidates, m)
 	}
 	if len(candidates) == 0 {
 		return "", "", p.current
 	}
-	best := slices.MinFunc(candidates, observe.ByRoom)
+	// Without its device a bridge works in software, and so lets the policy switch away from it.
+	lacks := func(m observe.Machine) bool { return !slices.Contains(m.Devices, member.Device.Name) }
+	best := slices.MinFunc(candidates, func(a, b observe.Machine) int {
+		return cmp.Or(observe.FalseFirst(lacks(a), lacks(b)), observe.ByRoom(a, b))
+	})
 	best.Used++
 	p.machines[best.Name] = best
 	return best.Name, p.roster[best.Name].Process, p.current
