@@ -49,6 +49,11 @@ func (s *streamSink) publish(ctx context.Context, row int) (next int, err error)
 		switch {
 		case s.shared:
 			m.Header.Set(unchainedHeader, "true")
+		case s.replicated:
+			// Such a stream stops for good at an id that does not match (nats-server 2.15), and refuses a wrong sequence unharmed.
+			// Another's message may have the sequence that this one names, so it implies nothing about those before it.
+			m.Header.Set(unchainedHeader, "true")
+			m.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(s.seen+uint64(len(sent)), 10))
 		case previous != nil:
 			m.Header[jetstream.ExpectedLastMsgIDHeader] = previous
 		default:

@@ -44,6 +44,8 @@ type streamSink struct {
 	closed chan nats.Status
 	js     jetstream.JetStream
 	limit  int // of a body
+
+	replicated bool
 	// overtaken counts how often another publisher has come between two messages, since the last commit without that.
 	// At first it may be a run that this one has replaced; at maxOvertaken, the stream is taken to be shared.
 	overtaken int
@@ -119,6 +121,7 @@ func (s *streamSink) begin(ctx context.Context) (err error) {
 	if s.limit = int(s.conn.MaxPayload()) - headerRoom; info.Config.MaxMsgSize > 0 {
 		s.limit = min(s.limit, int(info.Config.MaxMsgSize)-headerRoom)
 	}
+	s.replicated = info.Config.Replicas > 1
 	s.recognise(info)
 	return s.readBack(ctx, stream)
 }
