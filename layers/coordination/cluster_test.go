@@ -119,7 +119,7 @@ func TestPipelinesWaitForWorkers(t *testing.T) {
 		waits := "rejected: it needs 2 slots, and 0 of 0 are free; it waits for more workers"
 		w.expectPlaces("a "+waits, "b "+waits)
 		w.join("x")
-		w.expectPlaces("a rejected: it waits for worker y, which has its files", "b at x [x x]")
+		w.expectPlaces("a rejected: it waits for worker y, which files_on names for its files", "b at x [x x]")
 		w.join("y")
 		w.expectPlaces("a at y [y y]", "b at x [x x]")
 	})
@@ -178,7 +178,7 @@ func TestAWorkerThatAsksIsDrainedAndItsPinnedPipelineWaits(t *testing.T) {
 		w.pins = map[string]string{"a": "y"}
 		w.lead()
 		w.edit(func(m []observe.Machine) []observe.Machine { m[1].Draining = true; return m })
-		w.expectPlaces("a rejected: it waits for worker y, which has its files", "b at x [x x]")
+		w.expectPlaces("a rejected: it waits for worker y, which files_on names for its files", "b at x [x x]")
 		w.join("y")
 		w.expectPlaces("a at y [y y]", "b at x [x x]")
 	}, "x", "y")

@@ -26,7 +26,7 @@ func (c *Coordinator) chooseHome(p *observe.Pipeline) error {
 	case err != nil:
 		return err
 	case len(candidates) == 0 && pinned != "":
-		return fmt.Errorf("it waits for worker %s, which has its files", pinned)
+		return fmt.Errorf("it waits for worker %s, which files_on names for its files", pinned)
 	case len(candidates) == 0:
 		return errors.New("it waits for a worker; start one with qmd worker")
 	}

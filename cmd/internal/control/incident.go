@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/qualimaster/qualimaster/bindings"
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
+	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
 	"github.com/qualimaster/qualimaster/layers/adaptation/scenario"
@@ -122,6 +124,9 @@ func (f *incidentFlags) find(sandbox *bindings.Sandbox) (in *incident.Incident, 
 			return nil, "", fmt.Errorf("decision #%d is about a Flink job, and cannot be made a test; qmctl test --replay decides it again", in.Decision.ID)
 		}
 	}
+	if p.State().Clustered() && slices.ContainsFunc(in.Decision.Commands, isPlacement) {
+		return nil, "", fmt.Errorf("decision #%d is about the cluster's workers, and cannot be made a test; qmctl test --replay decides it again", in.Decision.ID)
+	}
 	file = f.path(cmp.Or(f.output, filepath.Join(project.ScriptsDir, fmt.Sprintf("incident_%d_test.yaml", in.Decision.ID))))
 	folder, err := filepath.Abs(filepath.Dir(file))
 	if err == nil {
@@ -159,4 +164,9 @@ func (w writtenIncident) String() string {
 	}
 	return strings.Join(append(lines, fmt.Sprintf(
 		"it passes against revision %s, which made the decision, but not against the scripts in its own folder, which a test runs; qmctl test %s shows how", w.Revision, w.File)), "\n")
+}
+
+func isPlacement(spelt string) bool {
+	op, _, _ := strings.Cut(spelt, " ")
+	return slices.Contains([]command.Op{command.Migrate, command.Drain, command.Provision}, command.Op(op))
 }

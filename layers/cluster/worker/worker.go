@@ -141,7 +141,9 @@ func (w *Worker) serve(ctx context.Context, service string, handle func(context.
 func (w *Worker) seeHosts(cards [][]byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.hosts = len(cards)
+	if w.hosts = len(cards); w.hosts == 0 {
+		w.Log.Warn("no host leads this cluster; start qmd run with the same zookeeper and nats_prefix")
+	}
 }
 
 // heedLapses starts over with every line, as the others may have given theirs up. The pipelines go on until a leader or the vault says no.

@@ -33,7 +33,7 @@ Each has its folder and its log under %[1]s/. The files of file connectors are i
   kill -9 %[3]d    # w2: its tasks go on elsewhere
   kill -9 %[4]d    # host1: host2 takes over, so ask that one meanwhile
 
-What you kill is started again after %[5]v. Ctrl-C stops them all.
+What you end with kill -9 is started again after %[5]v. Ctrl-C stops them all.
 `
 
 const downtime = 15 * time.Second
@@ -143,7 +143,7 @@ func supervise(ctx context.Context, all []*clustertest.Process) error {
 				fmt.Println(p.Name, "was killed")
 			case !known:
 				ended[p] = time.Now()
-				fmt.Printf("%s has ended with status %d: %s\n", p.Name, p.Wait(), p.Tail(1))
+				fmt.Printf("%s has ended with status %d, and its log ends: %s\n", p.Name, p.Wait(), p.Tail(1))
 			case p.Wait() < 0 && time.Since(since) > downtime:
 				if err := p.Start(); err != nil {
 					return err
