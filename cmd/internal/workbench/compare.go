@@ -78,6 +78,7 @@ func (t trial) replay(policy engine.Policy, live string, span time.Duration) (*a
 // workload takes its figures from the recording and, unless a load is given, that too.
 func (t trial) workload(ctx context.Context, load string, span time.Duration) (*simulated.Workload, error) {
 	env := project.WorkloadEnvironment(t.Project.Dir)
+	env.MakeDo = true
 	env.ReadTrace = func(string, string, string, string) ([]time.Time, []float64, error) {
 		return nil, nil, errors.New("no trace is read here; give a rate or a shape, or use qmctl simulate")
 	}

@@ -61,6 +61,9 @@ func (r reader) readNodes(root *yamldoc.Node) {
 			r.readFigures(entry, r.w.Model.Node(entry.Key), r.w.Nodes[entry.Key])
 		}
 	}
+	if r.env.MakeDo {
+		r.makeDo()
+	}
 	if r.Count() == 0 {
 		r.checkComplete()
 	}

@@ -36,6 +36,10 @@ pipelines:
 )
 
 func read(modelText, workload string) (*Workload, error) {
+	return readIn(modelText, workload, false)
+}
+
+func readIn(modelText, workload string, makeDo bool) (*Workload, error) {
 	port := spec.Port{Name: "in", Schema: record.Schema{{Name: "id", Type: record.Int}}}
 	m, err := model.Parse("qm.yaml", modelText, spec.Catalog{
 		Sources: []spec.Connector{{Name: "gen", Output: &port}}, Sinks: []spec.Connector{{Name: "drop"}},
@@ -53,7 +57,7 @@ func read(modelText, workload string) (*Workload, error) {
 		return nil, err
 	}
 	return Read(root, m, Environment{
-		Path: strings.TrimSpace,
+		Path: strings.TrimSpace, MakeDo: makeDo,
 		// A trace's name spells its rows, as in 0=5/60=7.
 		ReadTrace: func(path, _, _, _ string) (times []time.Time, values []float64, err error) {
 			for row := range strings.SplitSeq(path, "/") {
@@ -373,6 +377,28 @@ func TestFaultsOfAWorkload(t *testing.T) {
 		if _, err := read(chainModel, workload); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", workload, err, want)
 		}
+	}
+}
+
+func TestMakingDoWithWhatIsKnown(t *testing.T) {
+	const others = `
+  idle: {nodes: {src: {source: gen}, out: {from: src, sink: drop}}}
+  unseen: {target: flink, address: "http://flink.invalid"}
+`
+	w, err := readIn(chainModel+others, "nodes: {p/src: {load: 5}, p/a: {service_time: {exact: 2ms}}, p/b: {service_time: 1ms}}", true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := w.Nodes["p/a"].ServiceTime.of(&observe.Node{Algorithm: "rough"}); !slices.Equal(w.Pipelines, []string{"p"}) || !reflect.DeepEqual(got, Constant(0.002)) {
+		t.Errorf("the pipelines are %v, and rough takes %v", w.Pipelines, got)
+	}
+	for _, want := range []string{"p/a: rough has not been measured", "idle is left out", "unseen is left out"} {
+		if !strings.Contains(strings.Join(w.Notes, "\n"), want) {
+			t.Errorf("%q is not among the notes %q", want, w.Notes)
+		}
+	}
+	if _, err := readIn(chainModel, "load: 5", true); err == nil {
+		t.Error("a model of which nothing is known is simulated")
 	}
 }
 

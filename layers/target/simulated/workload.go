@@ -108,4 +108,6 @@ type Environment struct {
 	ReadRecording func(path string) iter.Seq2[*observe.Snapshot, error]
 	// Known adds to a node's default figures what follows from the component that it runs. It may be nil.
 	Known func(n *model.Node, f *Figures)
+	// MakeDo is for a user who cannot give figures: what is missing is guessed or left out, with a note.
+	MakeDo bool
 }
