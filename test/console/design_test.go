@@ -107,7 +107,7 @@ performance:
 	b.see("dialog", "drawn", "stays stopped")
 	b.photograph("design-apply")
 	b.click("Apply now")
-	b.click("Start")
+	b.click("Start drawn")
 	b.see(".design-toolbar", "drawn is started", "in force")
 	h.await("it has written records", func() bool { return strings.Count(h.read("drawn.csv"), "\n") > 2 })
 	if now := h.status().Pipelines["count"].Nodes["work"].PIDs; len(now) == 0 || !cmp.Equal(now, tasks) {

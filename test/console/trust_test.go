@@ -14,8 +14,12 @@ import (
 )
 
 func TestEachRoleHasItsOwnPart(t *testing.T) {
-	h := newHost(t, "qm.yaml", tallyModel)
+	noFlink := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(noFlink.Close)
+	h := newHost(t, "qm.yaml", tallyModel+"  away: {target: flink, address: '"+noFlink.URL+"'}\n")
 	b := h.signIn(api.Designer, "Run")
+	b.see("main", "troubled", "flink job, advice only", "once the host has seen the job")
+	b.clickOn(`a[href$="pipeline=count"]`)
 	b.click("Stop count")
 	b.click("Stop")
 	b.click("Start count")
@@ -28,6 +32,7 @@ func TestEachRoleHasItsOwnPart(t *testing.T) {
 
 	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("location = %q", h.link(api.Manager))))
 	b.see("header", "our-manager")
+	b.clickOn(`a[href$="pipeline=count"]`)
 	b.see(workCard)
 	if b.offers("Stop count") || b.offers("Start count") {
 		t.Error("the manager is offered the designer's part")
@@ -35,6 +40,7 @@ func TestEachRoleHasItsOwnPart(t *testing.T) {
 
 	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("location = %q", h.link(api.Application))))
 	b.see("header", "our-application")
+	b.see("main", "count/out") // although the job, which has no sink, comes first
 	evaluate[string](b, `() => location.hash = "#/run"`)
 	b.see("main", "no such page for the role application")
 	if b.offers("Run") || b.offers("Decide") {

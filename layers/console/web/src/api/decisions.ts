@@ -37,6 +37,7 @@ export const headline = (decision: Decision) => decision.commands?.join(", ") ??
 
 /** How a decision ended, in a word or two. */
 export function ending({ verdict, outcome, commands }: Decision): { text: string; tone: Tone } {
+  if (outcome?.result === "proposed") return { text: outcome.result, tone: "accent" };
   if (outcome) return { text: outcome.result, tone: outcome.result === "applied" ? "good" : "bad" };
   if (verdict === "acted") return { text: commands ? "no outcome yet" : verdict, tone: "accent" };
   return { text: verdict, tone: verdict === "no action" ? "neutral" : verdict === "refused" ? "warn" : "bad" };

@@ -6,7 +6,7 @@ const bytesPerSecond = (value?: number | null) => (value == null ? unknown : `${
 
 const units: [typeof number, string][] = [
   [rate, "input_rate output_rate errors"],
-  [duration, "service_time latency latency_p99 enactment_delay enactment_pause startup late_time watched_time"],
+  [duration, "service_time latency latency_p99 enactment_delay enactment_pause startup late_time watched_time since_rescale"],
   [percent, "load capacity blocked shed_ratio cpu"],
   [bytes, "memory"],
   [bytesPerSecond, "volume"],

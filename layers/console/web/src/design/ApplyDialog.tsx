@@ -1,15 +1,20 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, queries, type Schemas } from "../api/client";
+import { useStatus } from "../api/live";
 import { notify } from "../ui/notices";
 import { Badge, Callout, Dialog, Field, Switch } from "../ui/parts";
+import { useDraft } from "./draft";
+import { pipelineGraph } from "./graph";
 
 const apply = (request: Schemas["ApplyRequest"]) => body(api.POST("/api/v1/apply", { body: request }));
 
-function fate(change: Schemas["Change"], startsAdded: boolean): string {
+function fate(change: Schemas["Change"], startsAdded: boolean, isJob: boolean): string {
+  if (isJob && change.change === "removed") return "is no longer watched; its job is left as it is";
   if (change.change === "removed") return change.stops ? "stops, and its checkpoint is kept" : "is not running";
   if (change.misfits?.length) return "cannot go on from its state";
   if (!change.starts || (change.change === "added" && !startsAdded)) return "stays stopped";
+  if (isJob) return "is watched anew; its job is left as it is";
   return change.resumes ? "resumes from its checkpoint" : "starts from the beginning";
 }
 
@@ -27,6 +32,9 @@ export function ApplyDialog({ onClose }: { onClose: () => void }) {
     },
     onSettled: () => queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "apply" }),
   });
+  const [{ model }, status] = [useDraft(), useStatus()];
+  const isJob = (name: string) =>
+    (model.get("pipelines", name) ? pipelineGraph(model, name).isJob : status?.pipelines[name]?.job !== undefined) === true;
   const changes = preview.data?.changes ?? [];
   const misfits = changes.flatMap((change) => change.misfits ?? []);
   const error = applying.error ?? preview.error;
@@ -43,7 +51,7 @@ export function ApplyDialog({ onClose }: { onClose: () => void }) {
                 <td>
                   <Badge tone={({ added: "good", changed: "accent", removed: "warn" } as const)[change.change]}>{change.change}</Badge>
                 </td>
-                <td>{fate(change, start)}</td>
+                <td>{fate(change, start, isJob(change.pipeline))}</td>
               </tr>
             ))}
           </tbody>

@@ -7,22 +7,22 @@ import { useDraft } from "./draft";
 
 /** Once it has been asked for, the prediction follows the draft. */
 export function usePrediction(pipeline = "") {
-  const { asked, review } = useDraft();
+  const { asked, review, reviewed } = useDraft();
   const [atRate, setRate] = useState<number>();
   const sound = review.faults.length === 0;
   const wanted = sound && atRate !== undefined;
   const { data, error, refetch } = useQuery({
     queryKey: ["prediction", asked, pipeline, atRate],
     queryFn: ({ signal }) => body(api.POST("/api/v1/design/prediction", { body: { draft: asked, pipeline, rate: atRate }, signal })),
-    enabled: wanted,
+    enabled: wanted && reviewed,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
   const ask = (next: number) => (next === atRate ? void refetch() : setRate(next));
-  return { sound, ask, error: wanted ? error : null, prediction: wanted && !error ? data : undefined };
+  return { sound, wanted, ask, error: wanted ? error : null, prediction: wanted && !error ? data : undefined };
 }
 
-export function Bottleneck({ sound, ask, error, prediction }: ReturnType<typeof usePrediction>) {
+export function Bottleneck({ sound, wanted, ask, error, prediction }: ReturnType<typeof usePrediction>) {
   const [typed, setTyped] = useState("");
   const form = (
     <form
@@ -47,7 +47,8 @@ export function Bottleneck({ sound, ask, error, prediction }: ReturnType<typeof 
   return (
     <Panel title="Bottleneck" actions={form} className="design-bottleneck">
       {error && <Callout tone="warn">{error.message}</Callout>}
-      {!error && !prediction && (
+      {wanted && !error && !prediction && <p className="muted">Predicting…</p>}
+      {!wanted && (
         <p className="muted">
           {sound ? "Choose a rate, or leave it empty for the pipeline's own." : "It can be predicted once the model has no faults."}
         </p>

@@ -55,7 +55,11 @@ export function GraphEditor({ graph }: { graph: Graph }) {
       <Panel title={graph.name} actions={tidy} className="design-board" flush>
         <Drawing graph={graph} steps={steps} placing={placing} prediction={predicting.prediction} onDrop={drop} />
         {steps.length === 0 && (
-          <Empty>Drag components here, and join their dots. One that you click, or choose by keyboard, follows the selected node.</Empty>
+          <Empty>
+            {graph.isJob
+              ? "Flink has the job's graph, and Run shows it. Add a vertex here only to give it bounds or rules of its own."
+              : "Drag components here, and join their dots. One that you click, or choose by keyboard, follows the selected node."}
+          </Empty>
         )}
       </Panel>
       {selected ? (
@@ -65,7 +69,7 @@ export function GraphEditor({ graph }: { graph: Graph }) {
       )}
       <div className="design-below">
         <Findings />
-        {graph.pipeline && <Bottleneck {...predicting} />}
+        {graph.pipeline && !graph.isJob && <Bottleneck {...predicting} />}
       </div>
     </>
   );

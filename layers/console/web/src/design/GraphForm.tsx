@@ -3,11 +3,13 @@ import { Field, Panel } from "../ui/parts";
 import { useDraft } from "./draft";
 import { Faults, Group, Name, OtherKeys, ParamSetting, Rules, Setting, yesOrNo } from "./fields";
 import type { Graph } from "./graph";
+import { jobKeys, JobSettings } from "./JobForm";
 import { show } from "./view";
 
-const pipelineKeys = ["nodes", "priority", "scaling", "objectives", "constraints", "allow_shedding", "allow_approximation"];
+const pipelineKeys = ["nodes", "priority", "scaling", "objectives", "constraints"];
+const liveKeys = ["allow_shedding", "allow_approximation"];
 
-export function PipelineForm({ graph: { name, path } }: { graph: Graph }) {
+export function PipelineForm({ graph: { name, path, isJob } }: { graph: Graph }) {
   const { model, edit, review } = useDraft();
   const figures = ["performance", "pipelines", name];
   const rename = (next: string) => {
@@ -19,6 +21,7 @@ export function PipelineForm({ graph: { name, path } }: { graph: Graph }) {
       Remove pipeline
     </button>
   );
+  const objectives = review.components.objectives.filter((objective) => !(isJob && objective.name.startsWith("latency")));
   const hosts = model.keys("performance", "hosts");
   return (
     <Panel title="Pipeline" actions={remove} className="design-inspector">
@@ -30,19 +33,24 @@ export function PipelineForm({ graph: { name, path } }: { graph: Graph }) {
         <div className="design-columns">
           <Setting path={[...path, "priority"]} label="Priority" placeholder="0" />
           <Setting path={[...path, "scaling"]} label="Scaling" choices={["never", "fit", "free"]} placeholder="fit" />
-          <Setting path={[...path, "allow_shedding"]} label="Allow shedding" choices={yesOrNo} placeholder="false" />
-          <Setting path={[...path, "allow_approximation"]} label="Allow approximation" choices={yesOrNo} placeholder="false" />
+          {!isJob && (
+            <>
+              <Setting path={[...path, "allow_shedding"]} label="Allow shedding" choices={yesOrNo} placeholder="false" />
+              <Setting path={[...path, "allow_approximation"]} label="Allow approximation" choices={yesOrNo} placeholder="false" />
+            </>
+          )}
         </div>
         {hosts.length > 0 && (
           <Setting path={[...figures, "host"]} label="Host" choices={hosts} hint="Whose cores it shares, in predictions." />
         )}
         <Rules path={[...path, "constraints"]} />
-        <OtherKeys path={path} known={pipelineKeys} />
+        <OtherKeys path={path} known={[...pipelineKeys, ...(isJob ? jobKeys : liveKeys)]} />
+        {isJob && <JobSettings name={name} path={path} />}
         <Group title="Objectives, as upper bounds">
-          {review.components.objectives.map((objective) => (
+          {objectives.map((objective) => (
             <ParamSetting key={objective.name} path={[...path, "objectives", objective.name]} param={objective} />
           ))}
-          <OtherKeys path={[...path, "objectives"]} known={review.components.objectives.map((objective) => objective.name)} />
+          <OtherKeys path={[...path, "objectives"]} known={objectives.map((objective) => objective.name)} />
         </Group>
       </div>
     </Panel>

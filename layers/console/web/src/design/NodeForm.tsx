@@ -241,12 +241,12 @@ function Parameters({ path, params }: { path: Path; params: Schemas["Param"][] }
 function Running({ graph, step: { name, kind } }: { graph: Graph; step: Step }) {
   const { model } = useDraft();
   const path = nodePath(graph, name);
-  const divided = kind === "family" || kind === "window" || kind === "node" || model.get(...path, "parallelism");
+  const divided = ["family", "window", "vertex", "node"].includes(kind) || model.get(...path, "parallelism");
   const rare = ["constraints", "offer", "steers", "defaults", "volume"].some((key) => model.get(...path, key));
   return (
     <>
       <Group title="Performance">
-        {divided && <Tasks path={[...path, "parallelism"]} />}
+        {divided && <Tasks path={[...path, "parallelism"]} most={graph.isJob ? "the job's" : "8"} />}
         <Setting
           path={[...figuresPath(graph, name), "demand"]}
           label="Demand"
@@ -269,7 +269,7 @@ function Running({ graph, step: { name, kind } }: { graph: Graph; step: Step }) 
   );
 }
 
-function Tasks({ path }: { path: Path }) {
+export function Tasks({ path, most }: { path: Path; most: string }) {
   const { model, edit } = useDraft();
   const fixed = model.get(...path);
   if (fixed?.shape === "text") {
@@ -287,7 +287,7 @@ function Tasks({ path }: { path: Path }) {
       <div className="design-tasks">
         <Setting path={[...path, "min"]} label="Fewest tasks" placeholder="1" />
         <Setting path={[...path, "desired"]} label="Desired" placeholder={model.text(...path, "min") || "1"} />
-        <Setting path={[...path, "max"]} label="Most" placeholder="8" />
+        <Setting path={[...path, "max"]} label="Most" placeholder={most} />
       </div>
       <Faults path={path} />
     </div>

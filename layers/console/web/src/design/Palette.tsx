@@ -28,9 +28,17 @@ const operators: Piece[] = [
   },
 ];
 
+const vertex: Piece = {
+  name: "vertex",
+  kind: "vertex",
+  doc: "Bounds and rules for one vertex of the job.",
+  keys: { parallelism: mapping({ min: text("1") }) },
+};
+
 /** The pieces that a graph can hold, by heading. */
 export function usePieces(graph: Graph): Record<string, Piece[]> {
   const { sources, sinks, families } = useDraft().review.components;
+  if (graph.isJob) return { "Of a job": [vertex] };
   const of = (kind: string, specs: { name: string; doc: string }[]) =>
     specs.map(({ name, doc }) => ({ name, kind, doc, keys: { [kind]: text(name) } }));
   const inner = { Operators: operators, Families: of("family", families) };

@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
 import { api, body, queries } from "../api/client";
-import { useCommand, useStatus } from "../api/live";
+import { useStatus } from "../api/live";
 import { href } from "../shell/route";
+import { StartOrStop } from "../shell/StartOrStop";
 import { plural } from "../ui/format";
 import { notify } from "../ui/notices";
 import { Badge, Dialog } from "../ui/parts";
@@ -89,18 +90,14 @@ export function Toolbar({ pipeline, inForce, edited, undone, checked }: Props) {
 /** The state of a pipeline that the host has. */
 function Running({ pipeline }: { pipeline: string }) {
   const pipelines = useStatus()?.pipelines ?? {};
-  const command = useCommand();
-  const state = Object.hasOwn(pipelines, pipeline) && pipelines[pipeline]?.state;
-  if (!state) return null;
-  const verb = ["stopped", "failed", "rejected"].includes(state) ? "Start" : "Stop";
+  const status = Object.hasOwn(pipelines, pipeline) && pipelines[pipeline];
+  if (!status) return null;
   return (
     <>
       <a href={href("run", { pipeline })}>
-        {pipeline} is {state}
+        {pipeline} is {status.state}
       </a>
-      <button disabled={command.isPending} onClick={() => command.mutate({ command: [verb.toLowerCase(), pipeline] })}>
-        {verb}
-      </button>
+      <StartOrStop key={pipeline} name={pipeline} pipeline={status} />
     </>
   );
 }

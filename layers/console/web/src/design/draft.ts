@@ -38,6 +38,8 @@ export interface Draft {
   review: Schemas["ModelReview"];
   /** The model as the host was last asked about it. */
   asked: Schemas["ModelDraft"];
+  /** Whether the review is of what was asked, and not of an earlier draft. */
+  reviewed: boolean;
 }
 
 export const DraftContext = createContext<Draft | null>(null);
@@ -89,9 +91,10 @@ export function useDrafting(design: Schemas["Design"], { versions, now }: Edits)
     const kept = [...past.toSpliced(1, Math.max(0, past.length - mostUndone)), next];
     history.set({ versions: kept, now: kept.length - 1, typing });
   };
+  const reviewed = reviewing.isSuccess && !reviewing.isPlaceholderData;
   const current = calm === model && !reviewing.isPlaceholderData;
   return {
-    draft: review && { model, edit, review, asked },
+    draft: review && { model, edit, review, asked, reviewed },
     edited: now > 0,
     undone: now < versions.length - 1,
     checked: current && reviewing.isSuccess,

@@ -9,9 +9,14 @@ export interface Graph {
   path: Path;
   pipeline?: string;
   family?: string;
+  /** It is a job on Flink, whose nodes are vertices. */
+  isJob?: boolean;
 }
 
-export const pipelineGraph = (pipeline: string): Graph => ({ name: pipeline, pipeline, path: ["pipelines", pipeline] });
+export function pipelineGraph(model: Model, pipeline: string): Graph {
+  const path = ["pipelines", pipeline];
+  return { name: pipeline, pipeline, path, isJob: model.text(...path, "target") === "flink" };
+}
 
 export const memberGraph = (family: string, member: string): Graph => ({
   name: `family ${family}/${member}`,
@@ -25,7 +30,7 @@ export function subPipelines(model: Model, family: string): string[] {
 
 export function graphs(model: Model): Graph[] {
   const inner = model.keys("families").flatMap((family) => subPipelines(model, family).map((member) => memberGraph(family, member)));
-  return [...model.keys("pipelines").map(pipelineGraph), ...inner];
+  return [...model.keys("pipelines").map((pipeline) => pipelineGraph(model, pipeline)), ...inner];
 }
 
 export const nodePath = (graph: Graph, node: string): Path => [...graph.path, "nodes", node];
@@ -42,7 +47,7 @@ const marks = {
   window: ["window", "aggregate"],
 };
 
-export type Kind = keyof typeof marks | "node" | "input" | "output";
+export type Kind = keyof typeof marks | "vertex" | "node" | "input" | "output";
 
 /** A card on the canvas: a node or, in a sub-pipeline, an input or output of its family. */
 export interface Step {
@@ -81,7 +86,8 @@ export function stepsOf(model: Model, graph: Graph, components: Schemas["Compone
 
 function stepOf(graph: Graph, node: Tree, components: Schemas["Components"]): Step {
   const name = keyOf(node);
-  const kind = (Object.entries(marks).find(([, keys]) => keys.some((key) => at(node, key)))?.[0] ?? "node") as Kind;
+  const kind = (Object.entries(marks).find(([, keys]) => keys.some((key) => at(node, key)))?.[0] ??
+    (graph.isJob ? "vertex" : "node")) as Kind;
   const family = familyNamed(components, at(node, "family")?.text);
   const from = at(node, "from");
   const declared = family && family.inputs.length > 1 ? family.inputs.map((port) => port.name) : [];

@@ -77,7 +77,8 @@ function Parameter({ pipeline, offer }: { pipeline: string; offer: Offer }) {
       <button aria-label={`Request ${name}`} aria-disabled={request.isPending}>
         Request
       </button>
-      <small>{[offer.doc, rangeOf(offer), value !== offer.value && `In force: ${offer.value}`].filter(Boolean).join(" ")}</small>
+      {offer.doc && <small>{offer.doc}</small>}
+      <small>{[rangeOf(offer), value !== offer.value && `In force: ${offer.value}`].filter(Boolean).join(" ")}</small>
       <div role="status">
         {refusal && <Callout>{refusal}</Callout>}
         {request.data?.accepted && <Callout tone="good">Accepted.</Callout>}

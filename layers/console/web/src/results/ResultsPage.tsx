@@ -18,6 +18,7 @@ export default function ResultsPage() {
   const { data: pipelines, error } = useQuery({
     queryKey: ["descriptors"],
     queryFn: ({ signal }) => body(api.GET("/api/v1/pipelines", { signal })),
+    select: (all) => all?.filter(({ outputs }) => outputs?.length), // a job on Flink has none
     refetchInterval: beat,
   });
   if (!pipelines) return error && <Callout>{error.message}</Callout>;

@@ -1,11 +1,9 @@
-import { useState } from "react";
 import type { Schemas } from "../api/client";
-import { useCommand } from "../api/live";
 import { formatOf } from "../api/observables";
-import { useSession } from "../api/session";
 import { href, useRoute } from "../shell/route";
+import { StartOrStop } from "../shell/StartOrStop";
 import { percent, rate } from "../ui/format";
-import { Badge, Dialog, Field, Panel, type Tone } from "../ui/parts";
+import { Badge, Panel, type Tone } from "../ui/parts";
 import { bandOf } from "./load";
 import { Meter } from "./Meter";
 
@@ -17,8 +15,9 @@ const atRest = new Map<string, Tone>([
   ["failed", "bad"],
 ]);
 
-function State({ pipeline: { state, observables } }: { pipeline: Pipeline }) {
+function State({ pipeline: { state, observables, trouble } }: { pipeline: Pipeline }) {
   if (state === "started" && bandOf(observables.load).tone === "bad") return <Badge tone="bad">overloaded</Badge>;
+  if (state === "started" && trouble) return <Badge tone="warn">troubled</Badge>;
   return <Badge tone={atRest.get(state) ?? (state === "started" ? "good" : "accent")}>{state}</Badge>;
 }
 
@@ -53,10 +52,11 @@ export function Pipelines({ pipelines, current }: { pipelines: Record<string, Pi
 }
 
 const mainFigures = { input_rate: "input", output_rate: "output", backlog: "backlog", latency_p99: "latency p99", slots: "slots" };
+const jobFigures = { input_rate: "input", output_rate: "output", backlog: "backlog" };
 
 /** A pipeline's main figures against its objectives, and the button that starts or stops it. */
 export function Summary({ name, pipeline }: { name: string; pipeline: Pipeline }) {
-  const labels = new Map(Object.entries(mainFigures));
+  const labels = new Map(Object.entries(pipeline.job ? jobFigures : mainFigures));
   const shown = [...new Set([...labels.keys(), ...Object.keys(pipeline.objectives ?? {})])];
   return (
     <>
@@ -75,43 +75,9 @@ export function Summary({ name, pipeline }: { name: string; pipeline: Pipeline }
           );
         })}
       </dl>
+      {pipeline.job && <Badge>{`${pipeline.job.target} job, ${pipeline.job.advises ? "advice only" : "acting"}`}</Badge>}
       <State pipeline={pipeline} />
-      <StartOrStop name={name} resting={atRest.has(pipeline.state)} />
-    </>
-  );
-}
-
-function StartOrStop({ name, resting }: { name: string; resting: boolean }) {
-  const command = useCommand();
-  const [reason, setReason] = useState<string>(); // while the dialog is open
-  const close = () => setReason(undefined);
-  if (!useSession().may(resting ? "start" : "stop")) return null;
-  const press = () => {
-    if (!resting) setReason("");
-    else if (!command.isPending) command.mutate({ command: ["start", name] });
-  };
-  const stop = () => {
-    command.mutate({ command: ["stop", name], reason });
-    close();
-  };
-  return (
-    <>
-      <button
-        className={resting ? "primary" : undefined}
-        aria-label={`${resting ? "Start" : "Stop"} ${name}`}
-        aria-disabled={command.isPending}
-        onClick={press}
-      >
-        {resting ? "Start" : "Stop"}
-      </button>
-      {reason !== undefined && (
-        <Dialog title={`Stop ${name}?`} action="Stop" onSubmit={stop} onClose={close}>
-          <p>It stays stopped until someone starts it; the policy will not.</p>
-          <Field label="Reason" hint="For the decision log; it may be left empty.">
-            <input maxLength={2000} value={reason} onChange={(event) => setReason(event.target.value)} />
-          </Field>
-        </Dialog>
-      )}
+      <StartOrStop name={name} pipeline={pipeline} primary />
     </>
   );
 }

@@ -31,7 +31,7 @@ export default function RunPage() {
 
 function Watch({ name, pipeline, status }: { name: string; pipeline: Schemas["PipelineStatus"]; status: Schemas["Status"] }) {
   const [selected, select] = useState<string>();
-  const cockpit = useCockpit(name);
+  const cockpit = useCockpit(name, pipeline.job !== undefined);
   const node = selected === undefined ? undefined : pipeline.nodes[selected];
   const frozen = status.policy.frozen?.some((freeze) => (freeze.pipeline ?? name) === name);
   return (
@@ -47,7 +47,11 @@ function Watch({ name, pipeline, status }: { name: string; pipeline: Schemas["Pi
       )}
       <div className="run-topology">
         <Panel title={name} actions={<Summary name={name} pipeline={pipeline} />} flush>
-          <LiveTopology pipeline={pipeline} selected={selected} onSelect={select} />
+          {pipeline.order?.length ? (
+            <LiveTopology pipeline={pipeline} selected={selected} onSelect={select} />
+          ) : (
+            <Empty>Its vertices show once the host has seen the job run.</Empty>
+          )}
         </Panel>
         {node && <Inspector subject={`${name}/${selected ?? ""}`} node={node} cockpit={cockpit} onClose={() => select(undefined)} />}
       </div>

@@ -13,17 +13,17 @@ const queryKey = ["cockpits"];
 /** Changes that are not saved, by cockpit, or by pipeline for an overview. They last until the tab is closed or reloaded. */
 const drafts = store(new Map<string, Cockpit>());
 
-function overview(pipeline: string): Cockpit {
-  const charts = [["input_rate", "output_rate"], ["load", "slots"], ["latency_p99"]];
+function overview(pipeline: string, isJob: boolean): Cockpit {
+  const charts = [["input_rate", "output_rate"], ...(isJob ? [["load"], ["backlog"]] : [["load", "slots"], ["latency_p99"]])];
   return { name: "", minutes: 5, charts: charts.map((names) => ({ series: names.map((name) => seriesOf(pipeline, name)) })) };
 }
 
 /** The cockpit that the address names, or else the overview of a pipeline, with the means to change it. */
-export function useCockpit(pipeline: string) {
+export function useCockpit(pipeline: string, isJob: boolean) {
   const { params } = useRoute();
   const listing = useQuery({ queryKey, queryFn: () => body(api.GET("/api/v1/cockpits")) });
   const saved = listing.data ?? [];
-  const original = saved.find(({ name }) => name === params.get("cockpit")) ?? overview(pipeline);
+  const original = saved.find(({ name }) => name === params.get("cockpit")) ?? overview(pipeline, isJob);
   const key = original.name ? `cockpit ${original.name}` : pipeline;
   const draft = drafts.useValue().get(key);
   const cockpit = draft ?? original;

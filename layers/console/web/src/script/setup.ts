@@ -53,6 +53,7 @@ export const setup = (path: string) => [
   EditorView.contentAttributes.of({ "aria-label": "Source", tabindex: "0" }),
   path.endsWith(".lua") ? languages.lua : languages.yaml,
   syntaxHighlighting(classHighlighter),
+  EditorView.lineWrapping,
   lintGutter(),
   lineNumbers(),
   messages,

@@ -38,6 +38,8 @@ interface Props {
 const seriesColour = (at: number) => `--series-${(at % 8) + 1}`;
 const isWhole = (value: number | null) => Number.isInteger(value ?? 0);
 const timeOfDay = (time: number) => clock(1000 * time);
+/** The seconds between two ticks. uPlot's own go from one minute to five, which leaves a narrow chart a single tick. */
+const clockSteps = [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 
 /** A line chart as wide as its parent. Its legend gives the values under the pointer, or else the latest. */
 export function Plot(props: Props) {
@@ -96,6 +98,7 @@ function options(
   const scales = scaleList ? scaleList.split(",") : [];
   const distinct = [...new Set(scales)];
   const line = { stroke: colour("--line"), width: 1 };
+  const isClock = latest().formatTime === timeOfDay;
   const axis = { stroke: colour("--muted"), font: `11px ${colour("--font")}`, ticks: { show: false }, gap: 4 };
   const range: uPlot.Range.Function = (_, least: number | null, most: number | null, scale) => {
     if (latest().fitted && least !== null && most !== null) return uPlot.rangeNum(least, most, 0.1, true);
@@ -110,11 +113,19 @@ function options(
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
     scales: {
-      x: { time: latest().formatTime === timeOfDay, range: (_, first, last) => [latest().from ?? first, latest().to ?? last] },
+      x: { time: isClock, range: (_, first, last) => [latest().from ?? first, latest().to ?? last] },
       ...Object.fromEntries(distinct.map((scale) => [scale, { range }])),
     },
     axes: [
-      { ...axis, size: 24, gap: 8, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((time) => latest().formatTime(time)) },
+      {
+        ...axis,
+        size: 24,
+        gap: 8,
+        space: 70,
+        ...(isClock && { incrs: clockSteps }),
+        grid: { show: false },
+        values: (_, ticks) => ticks.map((time) => latest().formatTime(time)),
+      },
       ...distinct.map((scale, at): uPlot.Axis => {
         const values = (_: uPlot, ticks: number[]) => {
           const format = latest().formats[Number(scale)] ?? number;
