@@ -61,8 +61,10 @@ func (t *Target) scoreStep(s step) {
 	late, slots := false, 0
 	for _, p := range t.pipelines {
 		if !p.running {
-			stopped = s.to - s.from
-			p.timeliness.stopped += stopped
+			p.timeliness.stopped += s.to - s.from
+			if t.workload.takesPart(p.declared.Name) {
+				stopped = s.to - s.from
+			}
 			continue
 		}
 		wait := p.longestWait(s.to.Seconds())

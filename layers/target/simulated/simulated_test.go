@@ -397,6 +397,13 @@ func TestMakingDoWithWhatIsKnown(t *testing.T) {
 			t.Errorf("%q is not among the notes %q", want, w.Notes)
 		}
 	}
+	r := &rig{Target: New(w), t: t, deployed: w.Model.Snapshot(observe.Stopped)}
+	p, _ := r.deployed.Pipeline("p")
+	p.State = observe.Started
+	r.Follow(r.deployed, false)
+	if r.pass(2); r.Figures()["stopped"] != 0 || r.Figures()["idle.stopped"] != 1 {
+		t.Errorf("what is left out counts as stopped: %v", r.Figures())
+	}
 	if _, err := readIn(chainModel, "load: 5", true); err == nil {
 		t.Error("a model of which nothing is known is simulated")
 	}
