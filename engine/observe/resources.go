@@ -106,5 +106,6 @@ func (s *Snapshot) Displaces(p *Pipeline) bool {
 	if p.State == Checking {
 		return (p.Displaced || s.Slots < s.Planned || s.Cluster != nil) && p.Slots() > max(0, s.FreeSlots()-s.ReservedSlots())
 	}
-	return p.State == Started && p.Slots() > 0 && s.FreeSlots() < 0
+	// A cluster overbooks its workers instead.
+	return p.State == Started && p.Slots() > 0 && s.FreeSlots() < 0 && s.Cluster == nil
 }

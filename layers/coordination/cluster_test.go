@@ -187,8 +187,9 @@ func TestAWorkerThatAsksIsDrainedAndItsPinnedPipelineWaits(t *testing.T) {
 func TestTheNextLeaderKeepsOrdersAndLaunchesNothing(t *testing.T) {
 	inCluster(t, func(w *workers) {
 		w.lead()
-		w.enact(w.plan("stop a"), command.Applied, "")
+		w.enact(w.plan("scale a/work 4"), command.Applied, "")
 		w.enact(w.plan("withdraw y"), command.Applied, "from 8 to 4")
+		w.enact(w.plan("stop a"), command.Applied, "")
 		next := w.succeed(w.Sample().Deployed.Pipelines)
 		next.Lead(next)
 		next.expectPlaces("a stopped: stopped by a command", "b at x [x y]")
