@@ -114,7 +114,7 @@ bench: build flink
 
 # Archives and Debian packages, in dist/. VERSION replaces the commit's, and PLATFORMS is as in linux/amd64.
 dist: console
-	deploy/dist.sh
+	cmd/deploy/dist.sh
 
 test-dist: dist
 	go test -count=1 -vet=off -timeout 30m -v ./test/dist -release "$(CURDIR)/dist"

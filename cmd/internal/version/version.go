@@ -3,7 +3,7 @@ package version
 
 import "runtime/debug"
 
-// stamped is set by deploy/dist.sh.
+// stamped is set by cmd/deploy/dist.sh.
 var stamped string
 
 // String returns the version of a release, or else the one that Go has recorded: a module's after

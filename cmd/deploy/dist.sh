@@ -2,7 +2,7 @@
 # Makes the release in dist/; `make dist` runs it. With the same commit and tools it makes the same bytes.
 # It needs git, GNU tar and dpkg-deb.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 umask 022
 export LC_ALL=C TZ=UTC
 
@@ -43,7 +43,7 @@ gather() {
     "$native/$program" completion fish >"$1/fish/vendor_completions.d/$program.fish"
   done
   "$native/qmctl" schema -o "$1/qualimaster/schemas" >/dev/null
-  git ls-files -z README.md CHANGELOG.md docs examples deploy/systemd | xargs -0 cp --parents -t "$1/doc/qualimaster"
+  git ls-files -z README.md CHANGELOG.md docs examples cmd/deploy/systemd | xargs -0 cp --parents -t "$1/doc/qualimaster"
 }
 
 # settle FOLDER removes what depends on the checkout.
@@ -93,7 +93,7 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/arm64}; do
   build "$os" "$arch" "$work/$name/bin"
   cp -R "$work/share" "$work/$name/share"
   if [[ $os == linux ]]; then
-    install -D -m 644 -t "$work/$name/lib/systemd/system" deploy/systemd/*.service
+    install -D -m 644 -t "$work/$name/lib/systemd/system" cmd/deploy/systemd/*.service
     package "$work/$name" "$arch"
   fi
   archive "$name"
