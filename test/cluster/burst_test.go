@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/cluster/clustertest"
@@ -44,7 +45,7 @@ func TestOverloadBurstsOntoAProvisionedWorker(t *testing.T) {
 	c.start()
 	c.order("disable tactic switch_algorithm")
 
-	c.order("set peak/work delay=15ms") // work for one and a half tasks
+	c.order(fmt.Sprint("set peak/work delay=", 1500*time.Millisecond/rate)) // work for one and a half tasks
 	c.awaitStatus("the new worker has tasks", func(s api.Status) bool { return machine(s, "burst-1").Provisioned && machine(s, "burst-1").Used > 0 })
 	if shown := c.order("status"); !strings.Contains(shown, "available, provisioned") {
 		t.Errorf("status does not show the worker:\n%s", shown)
