@@ -15,6 +15,10 @@ import (
 // every task, so passing on one for each sparse record would cost more than the records.
 const markInterval = 20 * time.Millisecond
 
+// slowMarkInterval is that time while records wait that each fill a parcel. A watermark after each
+// would take half of every task's lookahead, and so let one task hold up the others.
+const slowMarkInterval = 400 * time.Millisecond
+
 // stage is a window or family: a dispatcher that deals the inbox's records out to a crew of tasks.
 type stage struct {
 	node   *node
@@ -88,7 +92,7 @@ func (s *stage) work() {
 		var markDue <-chan time.Time
 		s.gate.pass(func() {
 			dealt = s.dealNext()
-			if wait := s.sendMarkInTime(); wait > 0 && !dealt {
+			if wait := s.sendMarkInTime(dealt); wait > 0 && !dealt {
 				markDue = time.After(wait)
 			}
 		})
@@ -134,11 +138,15 @@ func (s *stage) dealNext() bool {
 }
 
 // sendMarkInTime sends a new watermark, or returns how long that still has to wait.
-func (s *stage) sendMarkInTime() time.Duration {
+func (s *stage) sendMarkInTime(busy bool) time.Duration {
 	if s.mark.time <= s.markSent {
 		return 0
 	}
-	wait := markInterval + s.node.transit.slack() - time.Since(s.markSentAt)
+	interval := markInterval
+	if busy && s.crew.Load().pace.rows() == 1 {
+		interval = slowMarkInterval
+	}
+	wait := interval + s.node.transit.slack() - time.Since(s.markSentAt)
 	if wait <= 0 {
 		s.sendMark()
 	}
