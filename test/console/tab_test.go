@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -126,6 +127,7 @@ func (b tab) clickFound(find, what string) {
 	b.Helper()
 	var at []float64
 	b.await(fmt.Sprintf("%q can be clicked", what), func() bool {
+		before := at
 		at = evaluate[[]float64](b, `what => {
 			const e = `+find+`(what);
 			if (!e) return [];
@@ -133,7 +135,7 @@ func (b tab) clickFound(find, what string) {
 			const box = e.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
 			return e.contains(document.elementFromPoint(...at)) ? at : [];
 		}`, what)
-		return len(at) > 0
+		return len(at) > 0 && slices.Equal(at, before) // a canvas moves its nodes as it fits them in
 	})
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }
