@@ -70,10 +70,10 @@ compiled:
 test: console-if-possible compiled
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-programs test-packages
 
-PROGRAMS = $(filter-out %/bench,$(shell go list ./test/...))
+PROGRAMS = $(filter-out %/bench %/wide,$(shell go list ./test/...))
 # These compute for long and share nothing between goroutines, so the race detector would only slow them.
 SEQUENTIAL = $(shell go list ./engine/... ./scripts ./cmd/internal/manual ./cmd/internal/simulation ./layers/adaptation/scenario/... \
-	./layers/execution/operator ./plugins/correlation ./plugins/sentiment ./test/bench)
+	./layers/execution/operator ./plugins/correlation ./plugins/sentiment ./test/bench ./test/wide)
 CONCURRENT = $(filter-out $(PROGRAMS) $(SEQUENTIAL),$(shell go list ./...))
 
 # Never from the cache, which cannot see what a test builds. `make lint` does the vetting.

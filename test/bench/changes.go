@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 // change is the milliseconds for which output stalled, and those until the change was in force, in each round.
@@ -30,8 +32,8 @@ func (c contest) changes() error {
 			return err
 		}
 		for i, r := range []change{flink, scaled, switched} {
-			fmt.Printf("%-26s %9.1f %15s %12.3f %12.0f\n", fmt.Sprint(load.keys, " keys: ", []string{"Flink", "rescale", "switch"}[i]), median(r.stalls),
-				fmt.Sprintf("%.1f–%.1f", slices.Min(r.stalls), slices.Max(r.stalls)), median(r.stalls)/median(flink.stalls), median(r.delays))
+			fmt.Printf("%-26s %9.1f %15s %12.3f %12.0f\n", fmt.Sprint(load.keys, " keys: ", []string{"Flink", "rescale", "switch"}[i]), measure.Median(r.stalls),
+				fmt.Sprintf("%.1f–%.1f", slices.Min(r.stalls), slices.Max(r.stalls)), measure.Median(r.stalls)/measure.Median(flink.stalls), measure.Median(r.delays))
 		}
 	}
 	return nil
@@ -109,7 +111,7 @@ func (c contest) commands() error {
 	}
 	fmt.Printf("%-26s %12s %18s\n", "command", "at rest, ms", "behind a queue, ms")
 	for i, order := range orders {
-		fmt.Printf("%-26s %12.1f %18.1f\n", order[0], median(times[0][i].delays), median(times[1][i].delays))
+		fmt.Printf("%-26s %12.1f %18.1f\n", order[0], measure.Median(times[0][i].delays), measure.Median(times[1][i].delays))
 	}
 	return nil
 }

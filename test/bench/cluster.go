@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/cluster/clustertest"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 // recordBytes is the mean of what a record of tally takes on its way to a task (id, key, time) and back (with n and by).
@@ -38,7 +39,7 @@ func (c contest) flows() error {
 				}
 				ours, theirs, ratios = append(ours, rate), append(theirs, 1024*messages), append(ratios, 2*rate/(1024*messages))
 			}
-			fmt.Printf("%6d %16.2f %16.2f %12.2f %8.2f\n", tasks, median(ours)/1e6, 2*median(ours)/1e6, median(theirs)/1e6, median(ratios))
+			fmt.Printf("%6d %16.2f %16.2f %12.2f %8.2f\n", tasks, measure.Median(ours)/1e6, 2*measure.Median(ours)/1e6, measure.Median(theirs)/1e6, measure.Median(ratios))
 		}
 		small, err := bare.rate(256, 3*time.Second)
 		fmt.Printf("bare, with messages of 256 bytes: %.0f a second\n", small)
@@ -112,7 +113,7 @@ func (c contest) failover() error {
 		}
 	}
 	for _, what := range losses {
-		fmt.Printf("%-22s %5.1f s, at most %.1f\n", what, median(took[what]), slices.Max(took[what]))
+		fmt.Printf("%-22s %5.1f s, at most %.1f\n", what, measure.Median(took[what]), slices.Max(took[what]))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/qualimaster/qualimaster/layers/data/market"
 	"github.com/qualimaster/qualimaster/plugins/correlation"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 const (
@@ -79,7 +80,7 @@ func (c contest) tasks() error {
 		ratios = append(ratios, rates[1][round]/rates[0][round])
 	}
 	fmt.Printf("qmd by the clock, 1000 symbols: %.0f k/s with one task, %.0f with two; ratio %.2f (%.2f–%.2f)\n",
-		median(rates[0]), median(rates[1]), median(ratios), slices.Min(ratios), slices.Max(ratios))
+		measure.Median(rates[0]), measure.Median(rates[1]), measure.Median(ratios), slices.Min(ratios), slices.Max(ratios))
 	return nil
 }
 
@@ -151,7 +152,7 @@ func (l tickLoad) timeMember(member string, tasks, rounds int) (rate float64, fi
 	if err != nil {
 		return 0, nil, err
 	}
-	return median(rates), out.correlations, task.Close()
+	return measure.Median(rates), out.correlations, task.Close()
 }
 
 type deaf struct{}
@@ -196,6 +197,6 @@ func (l tickLoad) timePairwise(want []float64, rounds int) (float64, error) {
 	if len(want) < n-1 || !slices.EqualFunc(got[:n-1], want[:n-1], func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
 		return 0, fmt.Errorf("with %d symbols, exact and the pairwise implementation disagree", l.symbols)
 	}
-	took := median(times) * float64(l.symbols*(l.symbols-1)/2) / float64(len(got))
+	took := measure.Median(times) * float64(l.symbols*(l.symbols-1)/2) / float64(len(got))
 	return float64(l.symbols*l.density) / took, nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 // The sink writes CSV to a pipe, so that its stalls are seen from outside.
@@ -53,21 +54,13 @@ func startLive(qmd string, rate, keys int, delay time.Duration) (h *liveHost, er
 			return nil, errors.Join(errors.New("qmd gives no output"), h.close())
 		}
 	}
-	if h.client, err = clientOf(dir); err == nil {
+	if h.client, err = measure.ClientOf(dir); err == nil {
 		_, err = h.order("freeze")
 	}
 	if err != nil {
 		return nil, errors.Join(err, h.close())
 	}
 	return h, nil
-}
-
-func clientOf(project string) (*api.Client, error) {
-	stored := func(name string) string {
-		text, _ := os.ReadFile(filepath.Join(project, ".qm", name)) // the first call tells of a fault
-		return strings.TrimSpace(string(text))
-	}
-	return api.NewClient(stored("address"), stored("token"))
 }
 
 func (h *liveHost) read(pipe string) {

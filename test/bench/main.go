@@ -53,8 +53,3 @@ func (c contest) runParts(names []string) (err error) {
 	}
 	return nil
 }
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 const overheadModel = `
@@ -46,7 +48,7 @@ func (c contest) overhead() error {
 			}
 			costs = append(costs, 100*(1-rates[1][round]/rates[0][round]))
 		}
-		fmt.Printf("%-14s %9.1f %10.1f %8.1f %15s\n", fmt.Sprint(size.keys, " keys"), median(rates[0]), median(rates[1]), median(costs),
+		fmt.Printf("%-14s %9.1f %10.1f %8.1f %15s\n", fmt.Sprint(size.keys, " keys"), measure.Median(rates[0]), measure.Median(rates[1]), measure.Median(costs),
 			fmt.Sprintf("%.1f to %.1f", slices.Min(costs), slices.Max(costs)))
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/cluster/clustertest"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 const (
@@ -91,7 +92,7 @@ func (r *rig) addWorker(slots int) error {
 }
 
 func (r *rig) status(host *clustertest.Process) (api.Status, error) {
-	client, err := clientOf(host.Dir)
+	client, err := measure.ClientOf(host.Dir)
 	if err != nil {
 		return api.Status{}, err
 	}
@@ -101,7 +102,7 @@ func (r *rig) status(host *clustertest.Process) (api.Status, error) {
 }
 
 func (r *rig) order(host *clustertest.Process, commands ...string) error {
-	client, err := clientOf(host.Dir)
+	client, err := measure.ClientOf(host.Dir)
 	for _, text := range commands {
 		if err == nil {
 			_, err = client.Command(context.Background(), api.CommandRequest{Command: strings.Fields(text)})

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
+	"github.com/qualimaster/qualimaster/test/internal/ticks"
 )
 
 // workload is ticks → filter → one-minute count, volume and VWAP by symbol → CSV.
@@ -50,7 +53,7 @@ func (c contest) run(w workload) (r result, err error) {
 		return r, err
 	}
 	defer os.RemoveAll(dir)
-	if err := errors.Join(writeTicks(filepath.Join(dir, w.input), w.records), writeModel(dir, w.input)); err != nil {
+	if err := errors.Join(ticks.Write(filepath.Join(dir, w.input), w.records), writeModel(dir, w.input)); err != nil {
 		return r, err
 	}
 	peer, err := startFlink(c.flinkLib, dir, "Peer", filepath.Join(dir, w.input), strconv.Itoa(runtime.NumCPU()))
@@ -78,7 +81,7 @@ func (c contest) run(w workload) (r result, err error) {
 		}
 		r.ours, r.flink, r.ourMemory = append(r.ours, took), append(r.flink, flinkTook), max(r.ourMemory, memory)
 	}
-	r.flinksMemory = peakMemory(peer.process.Process.Pid)
+	r.flinksMemory = measure.PeakMemory(peer.process.Process.Pid)
 	return r, nil
 }
 
@@ -89,6 +92,6 @@ func (r result) print(w workload) {
 		flink = append(flink, float64(w.records)/r.flink[i].Seconds()/1e6)
 		ratios = append(ratios, ours[i]/flink[i])
 	}
-	fmt.Printf("%-8s %10d %14.1f %14.1f %7.2f %11s %12d %12d\n", w.name, w.records, median(ours), median(flink), median(ratios),
+	fmt.Printf("%-8s %10d %14.1f %14.1f %7.2f %11s %12d %12d\n", w.name, w.records, measure.Median(ours), measure.Median(flink), measure.Median(ratios),
 		fmt.Sprintf("%.1f–%.1f", slices.Min(ratios), slices.Max(ratios)), r.ourMemory>>20, r.flinksMemory>>20)
 }

@@ -1,4 +1,5 @@
-package main
+// Package ticks makes the input of the benchmarks.
+package ticks
 
 import (
 	"bufio"
@@ -9,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// writeTicks writes one tick a millisecond for 500 symbols. One in twenty has no volume.
-func writeTicks(path string, records int) error {
+// Write writes one tick a millisecond for 500 symbols. One in twenty has no volume.
+func Write(path string, records int) error {
 	const start = 1_700_000_040_000
 	file, err := os.Create(path)
 	if err != nil {

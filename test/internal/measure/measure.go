@@ -1,0 +1,130 @@
+// Package measure finds what a process and its children cost, on Linux.
+package measure
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+// Cost is what some work took. Memory is the sum of each process's peak, in bytes.
+type Cost struct {
+	Wall, Processor time.Duration
+	Memory          uint64
+}
+
+// Run runs a command to its end. Output that goes nowhere else is part of the error.
+func Run(command *exec.Cmd) (Cost, error) {
+	wait, err := Start(command)
+	if err != nil {
+		return Cost{}, err
+	}
+	return wait()
+}
+
+// Start is Run in two steps. The caller must call wait, once.
+func Start(command *exec.Cmd) (wait func() (Cost, error), err error) {
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = cmp.Or[io.Writer](command.Stdout, &output), cmp.Or[io.Writer](command.Stderr, &output)
+	began := time.Now()
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	var cost Cost
+	var failure error
+	ended, memory := make(chan struct{}), make(chan uint64)
+	go func() {
+		failure = command.Wait()
+		cost.Wall = time.Since(began)
+		close(ended)
+	}()
+	go func() { memory <- watchMemory(command.Process.Pid, ended) }()
+	return func() (Cost, error) {
+		cost.Memory = <-memory
+		if failure != nil {
+			return Cost{}, fmt.Errorf("%s: %w\n%s", filepath.Base(command.Path), failure, &output)
+		}
+		cost.Processor = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+		return cost, nil
+	}, nil
+}
+
+// watchMemory looks often at first, as some commands take only milliseconds.
+// The peak that the kernel reports at the end is of no use: it starts from the parent's.
+func watchMemory(root int, ended <-chan struct{}) (sum uint64) {
+	peaks := map[int]uint64{}
+	for pause := time.Millisecond; ; pause = min(pause*5/4, 20*time.Millisecond) {
+		select {
+		case <-time.After(pause):
+			for _, pid := range family(root) {
+				if peak := PeakMemory(pid); peak > peaks[pid] {
+					sum, peaks[pid] = sum+peak-peaks[pid], peak
+				}
+			}
+		case <-ended:
+			return sum
+		}
+	}
+}
+
+// During returns what a running process and its children spend while work is done.
+// Processor time comes in steps of 10 ms, and the peaks are those since each process began.
+func During(pid int, work func() error) (Cost, error) {
+	before, began := processorTime(pid), time.Now()
+	err := work()
+	cost := Cost{Wall: time.Since(began), Processor: processorTime(pid) - before}
+	for _, member := range family(pid) {
+		cost.Memory += PeakMemory(member)
+	}
+	return cost, err
+}
+
+func processorTime(root int) (sum time.Duration) {
+	for _, pid := range family(root) {
+		if process, err := procfs.NewProc(pid); err == nil {
+			stat, _ := process.Stat() // it may have ended
+			sum += time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * 10 * time.Millisecond
+		}
+	}
+	return sum
+}
+
+// family returns a process and its children.
+func family(pid int) []int {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	members := []int{pid}
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // the thread may have ended
+		for field := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(field)
+			members = append(members, child)
+		}
+	}
+	return members
+}
+
+// PeakMemory returns the most that a process has had resident, or 0 if it has ended.
+func PeakMemory(pid int) uint64 {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	status, _ := process.NewStatus()
+	return status.VmHWM
+}
+
+// Median returns the middle one of some values, or the mean of the middle two.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
+)
+
+func TestARowIsMarkedUnlessItHasAReason(t *testing.T) {
+	costing := func(j job, atUsual, atLarge time.Duration, memory uint64) row {
+		j.group, j.name = "g", "odd"
+		return row{job: j, sizes: [3]int{1, 100, 1000}, costs: [3]measure.Cost{
+			{Wall: time.Second, Memory: 50}, {Wall: time.Second + atUsual, Memory: 50}, {Wall: time.Second + atLarge, Memory: memory},
+		}}
+	}
+	plain := costing(job{}, time.Second, 10*time.Second, 60)
+	for _, c := range []struct {
+		odd  row
+		want string
+	}{
+		{plain, "<nil>"},
+		{costing(job{}, 6*time.Second, time.Minute, 60), "g/odd: SLOW"},
+		{costing(job{slow: "why"}, 6*time.Second, time.Minute, 60), "<nil>"},
+		{costing(job{}, time.Second/10, 10*time.Second, 60), "g/odd: STEEP"},
+		{costing(job{steep: "why"}, time.Second/10, 10*time.Second, 60), "<nil>"},
+		{costing(job{}, time.Second, 10*time.Second, 300), "g/odd: SWELLS"},
+		{costing(job{holds: "why"}, time.Second, 10*time.Second, 300), "<nil>"},
+		{costing(job{holds: "why"}, time.Second, 10*time.Second, 5000), "g/odd: SWELLS"},
+	} {
+		if got := fmt.Sprint(printGroup(io.Discard, []row{plain, plain, c.odd})); got != c.want {
+			t.Errorf("%+v: got %s, want %s", c.odd, got, c.want)
+		}
+	}
+}
