@@ -71,7 +71,7 @@ func TestAnotherMachineRunsAPublicationOnItsOwnFiles(t *testing.T) {
 		{"src", "path", "in.csv"}, {"out", "path", "out.csv"}, {"mood", "lexicon", ".qm/published/parts/words.txt"},
 	} {
 		path := m.Node("moods/" + c.node).With[c.param].Text
-		if path != filepath.Join(worker.Dir, c.want) || source.Local(copied.Portable(path)) != filepath.Join(source.Dir, c.want) {
+		if path != filepath.Join(worker.Dir, c.want) {
 			t.Errorf("%s has the %s %s", c.node, c.param, path)
 		}
 	}

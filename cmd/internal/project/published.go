@@ -32,22 +32,6 @@ func (p Project) IsCopy() bool { return p.home != "" }
 // Home returns the project in whose state a copy lies, and any other project itself.
 func (p Project) Home() Project { return Project{Dir: cmp.Or(p.home, p.Dir)} }
 
-// Portable spells a path of p's model so that Local finds that file on any machine of the cluster.
-func (p Project) Portable(path string) string {
-	if relative, in := below(p.Home().Dir, path); in {
-		return relative
-	}
-	return path
-}
-
-// Local undoes Portable.
-func (p Project) Local(portable string) string {
-	if filepath.IsAbs(portable) || portable == "" || portable == "-" {
-		return portable
-	}
-	return filepath.Join(p.Home().Dir, portable)
-}
-
 // FollowsLeader reports whether a file of the state is handed from one leader of a cluster to the next.
 func (s State) FollowsLeader(relative string) bool {
 	path := s.path(relative)
