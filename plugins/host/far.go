@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -115,19 +113,11 @@ func (far *farEnd) translate(params sdk.Values) sdk.Values {
 	params = maps.Clone(params)
 	for name, value := range params {
 		if value.Type == spec.PathParam {
-			value.Text = moved(value.Text, far.ourRoot, far.Root)
+			value.Text = spec.Rebase(value.Text, far.ourRoot, far.Root)
 			params[name] = value
 		}
 	}
 	return params
-}
-
-// moved returns where a path is once a folder has moved, which may not hold it.
-func moved(path, from, to string) string {
-	if within, is := strings.CutPrefix(path, from+string(filepath.Separator)); is && from != "" {
-		return filepath.Join(to, within)
-	}
-	return path
 }
 
 // farCalls is the socket for calls of a process on another machine.

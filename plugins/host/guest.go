@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/plugins/internal/wire"
 )
 
@@ -44,7 +45,7 @@ func (l *Launcher) Serve(ctx context.Context, line io.ReadWriteCloser) {
 }
 
 func (g *guest) start(ctx context.Context, l *Launcher, request tunnelRequest) error {
-	program, err := l.programOf(moved(request.Program, request.Root, l.Root), request.Task)
+	program, err := l.programOf(spec.Rebase(request.Program, request.Root, l.Root), request.Task)
 	if err != nil {
 		return err
 	}

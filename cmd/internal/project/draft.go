@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/qualimaster/qualimaster/engine/model"
+	"github.com/qualimaster/qualimaster/engine/spec"
 )
 
 // Draft returns the folder of the model's files that have been saved in a cluster, and not yet applied.
@@ -21,10 +22,10 @@ func (p Project) Editable() Project {
 
 // readCopied reads a file of a copy's model, by the path that it would have in the home.
 func (p Project) readCopied(path string) ([]byte, error) {
-	if edited := rebase(path, p.home, p.State().Draft().Dir); p.drafted && exists(edited) {
+	if edited := spec.Rebase(path, p.home, p.State().Draft().Dir); p.drafted && exists(edited) {
 		return os.ReadFile(edited)
 	}
-	return os.ReadFile(rebase(path, p.home, p.Dir))
+	return os.ReadFile(spec.Rebase(path, p.home, p.Dir))
 }
 
 func (p Project) saveDraft(files model.Text) error {

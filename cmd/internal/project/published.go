@@ -12,6 +12,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/cmd/internal/repository"
 	"github.com/qualimaster/qualimaster/engine/model"
+	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 )
 
@@ -47,14 +48,14 @@ func (p Project) environment(plugins *repository.Repository) model.Environment {
 	}
 	env.ReadFile = p.readCopied
 	env.Glob = func(pattern string) ([]string, error) {
-		paths, err := filepath.Glob(rebase(pattern, model.EscapeGlob(p.home), model.EscapeGlob(p.Dir)))
+		paths, err := filepath.Glob(spec.Rebase(pattern, model.EscapeGlob(p.home), model.EscapeGlob(p.Dir)))
 		for i := range paths {
-			paths[i] = rebase(paths[i], p.Dir, p.home)
+			paths[i] = spec.Rebase(paths[i], p.Dir, p.home)
 		}
 		return paths, err
 	}
 	env.Locate = func(path string) string {
-		if copied := rebase(path, p.home, p.Dir); path != p.home && exists(copied) {
+		if copied := spec.Rebase(path, p.home, p.Dir); path != p.home && exists(copied) {
 			return copied
 		}
 		return path
@@ -65,14 +66,6 @@ func (p Project) environment(plugins *repository.Repository) model.Environment {
 func below(dir, path string) (relative string, in bool) {
 	relative, err := filepath.Rel(dir, path)
 	return relative, err == nil && filepath.IsLocal(relative)
-}
-
-// rebase moves a path from one folder to another, if it lies in the first.
-func rebase(path, from, to string) string {
-	if relative, in := below(from, path); in {
-		return filepath.Join(to, relative)
-	}
-	return path
 }
 
 // savedFile lists what has been saved into a copy since it was published. It travels with the copy.
