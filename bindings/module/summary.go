@@ -33,8 +33,8 @@ var slotSummaryField = member{
 	name: "slot_summary", typ: "string", doc: "The slots that it needs and asks for, and those that can be had, in words for a reason.",
 	get: func(r *Runtime, l *lua.LState, self any) lua.LValue {
 		p, s := self.(*pipeline), r.scene
-		return lua.LString(fmt.Sprintf("it needs %d slots and asks for %s; %d of %s are free after a reserve of %d, and running pipelines can spare %d",
-			s.fixedSlots(p.Pipeline), r.require(l, p, observe.Slots), s.room(p.Pipeline), r.require(l, cluster{r}, observe.Slots), s.ReservedSlots(), s.spareSlots()))
+		return lua.LString(fmt.Sprintf("it needs %s and asks for %s; %d of %s are free after a reserve of %d, and running pipelines can spare %d",
+			observe.SpellSlots(s.fixedSlots(p.Pipeline)), r.require(l, p, observe.Slots), s.room(p.Pipeline), r.require(l, cluster{r}, observe.Slots), s.ReservedSlots(), s.spareSlots()))
 	},
 }
 

@@ -52,7 +52,7 @@ func ApplyResources(s *observe.Snapshot, c Command) (change string, err error) {
 	before, machines := s.Slots, slices.Clone(s.Machines)
 	machines[slices.IndexFunc(machines, func(other observe.Machine) bool { return other.Name == m.Name })] = m
 	s.SetMachines(machines)
-	return fmt.Sprintf("the budget goes from %d to %d slots, with %d in use", before, s.Slots, s.Slots-s.FreeSlots()), nil
+	return fmt.Sprintf("the budget goes from %d to %s, with %d in use", before, observe.SpellSlots(s.Slots), s.Slots-s.FreeSlots()), nil
 }
 
 func applyProvision(s *observe.Snapshot) (change string, err error) {

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/qualimaster/qualimaster/engine/spec"
@@ -81,6 +82,14 @@ const (
 	ScaleToFit Scaling = "fit"
 	ScaleFree  Scaling = "free" // it also takes free slots beyond its desired size
 )
+
+// SpellSlots spells a number of slots.
+func SpellSlots(n int) string {
+	if n == 1 {
+		return "1 slot"
+	}
+	return fmt.Sprint(n, " slots")
+}
 
 // Provide gives the snapshot the resources of a model with one machine.
 func (s *Snapshot) Provide(slots int) {

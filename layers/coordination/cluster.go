@@ -140,7 +140,7 @@ func (c *Coordinator) survey(first bool) {
 
 // announce tells the policy of a worker. The caller holds the lock.
 func (c *Coordinator) announce(worker, what string) {
-	change := fmt.Sprintf("worker %s %s, and the budget is %d slots", worker, what, c.deployed.Slots)
+	change := fmt.Sprintf("worker %s %s, and the budget is %s", worker, what, observe.SpellSlots(c.deployed.Slots))
 	c.journal.log.Info(change)
 	c.notify(event.Event{Kind: event.ResourceChanged, Machine: worker, Reason: change})
 }

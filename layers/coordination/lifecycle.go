@@ -130,7 +130,7 @@ func (c *Coordinator) admit(name string, verdict func() error) error {
 		}
 	}
 	if err == nil && p.Slots() > free {
-		err = fmt.Errorf("it needs %d slots, and %d of %d are free", p.Slots(), free, c.deployed.Slots)
+		err = fmt.Errorf("it needs %s, and %d of %d are free", observe.SpellSlots(p.Slots()), free, c.deployed.Slots)
 	}
 	if p.Displaced = err != nil && c.deployed.Displaces(p); p.Displaced {
 		c.paused[name], err = true, fmt.Errorf("%w; it waits for %s", err, c.awaitedSlots())

@@ -14,6 +14,7 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/cmd/internal/settings"
+	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/layers/cluster/keeper"
 	"github.com/qualimaster/qualimaster/layers/cluster/worker"
 )
@@ -78,7 +79,7 @@ func (m *machine) work(interrupted context.Context, say func(string)) error {
 	m.trace, m.worker = trace, worker.New(worker.Config{
 		Name: s.Name, Slots: s.Slots, Devices: slices.Sorted(maps.Keys(s.Devices)), Dir: state.Homes(), Log: m.log,
 		Keeper: m.links.keeper, Exchange: m.links.exchange, Vault: m.links.vault,
-		Joined: func() { say(fmt.Sprintf("has joined, with %d slots", s.Slots)) },
+		Joined: func() { say("has joined, with " + observe.SpellSlots(s.Slots)) },
 	})
 	switch err = m.worker.Run(interrupted, m); {
 	case err == nil:

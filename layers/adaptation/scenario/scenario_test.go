@@ -205,7 +205,7 @@ func TestSteps(t *testing.T) {
 		},
 		"slots run short":                {"observe: {cluster: {free_slots: 1}, switch/work: {load: 2}}, for: 3s, expect: [], reason: need 2 more slots"},
 		"a stopped pipeline is not seen": {overload + ", event: {kind: stopped, subject: switch}, for: 9s, expect: []", "do: start switch, for: 3s, expect: [scale switch/work 3]"},
-		"a start that does not fit":      {"do: stop switch", "observe: {cluster: {free_slots: 0}}, do: start switch, reason: it needs 1 slots"},
+		"a start that does not fit":      {"do: stop switch", "observe: {cluster: {free_slots: 0}}, do: start switch, reason: it needs 1 slot"},
 		"a request that no one accepts":  {"event: {kind: request, request: set switch/work delay=1ms}, reason: no strategy accepts"},
 		"a refused reload keeps the policy": {
 			overload + ", reload: {keep_up.lua: 'local ='}, reason: 'keep_up.lua:1', for: 3s, expect: [scale switch/work 3]",

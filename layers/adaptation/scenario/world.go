@@ -179,7 +179,7 @@ func (w *world) answer(plan command.Plan) {
 	delete(w.starts, plan.Answers)
 	p, refusal := w.pipeline(s.pipeline), plan.Refusal
 	if free := max(0, w.deployed.FreeSlots()); refusal == "" && p.State == observe.Checking && p.Slots() > free {
-		refusal = fmt.Sprintf("it needs %d slots, and %d of %d are free", p.Slots(), free, w.deployed.Slots)
+		refusal = fmt.Sprintf("it needs %s, and %d of %d are free", observe.SpellSlots(p.Slots()), free, w.deployed.Slots)
 	}
 	p.Displaced = refusal != "" && w.deployed.Displaces(p)
 	switch {
