@@ -126,7 +126,7 @@ func (s shelf) use(ctx context.Context, b repository.Build) (used report.UsedPlu
 	if err != nil {
 		return used, asRefusal(err)
 	}
-	used = report.UsedPlugin{Build: b, Warnings: pluginWarnings(m, next.Path(b))}
+	used = report.UsedPlugin{Build: b, Warnings: slices.Concat(replacedMembers(b), pluginWarnings(m, next.Path(b)))}
 	if s.project.State().Clustered() {
 		used.Warnings = append(used.Warnings, "the cluster gets it only once you publish the project, with qmctl apply")
 	}
@@ -162,6 +162,18 @@ func (s shelf) tellHost(ctx context.Context, b repository.Build) (*api.Replaceme
 		return nil, errors.Join(err, s.plugins.Save())
 	}
 	return &replacement, nil
+}
+
+// replacedMembers tells of the shipped members whose place a build takes.
+func replacedMembers(b repository.Build) (warnings []string) {
+	for _, shipped := range project.Families() {
+		for _, member := range shipped.Family.Members {
+			if part := (repository.Part{Kind: observe.Family, Family: shipped.Family.Name, Name: member.Name}); slices.Contains(b.Serves, part) {
+				warnings = append(warnings, fmt.Sprintf("it replaces the shipped %s; to have both, give yours another name", part))
+			}
+		}
+	}
+	return warnings
 }
 
 // pluginWarnings says what would keep the policy from ever switching to one of a program's members.
