@@ -91,7 +91,7 @@ func (s screen) press(key string) (tea.Model, tea.Cmd) {
 		s.explaining = ""
 	case s.explaining != "":
 		s.scroll = max(0, min(s.scroll+moves[key], len(s.explanation())-1))
-	case key == "enter":
+	case key == "enter" && len(subjects) > 0:
 		s.explaining, s.scroll = subjects[min(s.cursor, len(subjects)-1)], 0
 		return s, s.take(false)
 	default:
@@ -133,7 +133,9 @@ func (s screen) list() []string {
 	cursor := min(s.cursor, len(table)-2)
 	first := max(0, cursor-room+1)
 	nodes := table[1:][first:min(first+room, len(table)-1)]
-	nodes[cursor-first] = ">" + nodes[cursor-first][1:]
+	if len(nodes) > 0 { // a job has none until Flink has answered
+		nodes[cursor-first] = ">" + nodes[cursor-first][1:]
+	}
 	return slices.Concat(head, table[:1], nodes, foot)
 }
 

@@ -48,3 +48,12 @@ func TestTheCursorStaysInViewAndEnterExplains(t *testing.T) {
 	shows("no host answers", due{})
 	shows("> p/n17 ", tea.KeyPressMsg{Code: tea.KeyEscape})
 }
+
+func TestAJobWhoseVerticesAreNotKnownIsShown(t *testing.T) {
+	job := observe.Pipeline{Name: "p", State: observe.Started, Job: &observe.Job{}, Trouble: "Flink does not answer"}
+	status := api.NewStatus(&observe.Snapshot{Pipelines: []observe.Pipeline{job}}, engine.PolicyStatus{})
+	model, _ := screen{picture: Picture{Status: status}, width: 60, height: 12}.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	if text := model.View().Content; !strings.Contains(text, "p: Flink does not answer") {
+		t.Error(text)
+	}
+}
