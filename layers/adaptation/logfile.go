@@ -27,7 +27,8 @@ type logLine struct {
 	engine.Decision
 }
 
-// logFile holds the real decisions on disk, one a line. One comes again when its effect is known.
+// logFile holds the real decisions on disk, one a line. One with a plan comes before that is
+// enacted, again with its outcome, and again when its effect is known.
 type logFile struct {
 	dir   string
 	limit int64
@@ -35,22 +36,23 @@ type logFile struct {
 	size int64
 }
 
-// openLog returns the log with the decisions that it holds, oldest first.
+// openLog returns the log with the last version of each decision that it holds, oldest first.
 func openLog(dir string, log *slog.Logger) (*logFile, []engine.Decision, error) {
 	older, _, err := readLog(filepath.Join(dir, olderLogName), log)
 	if err != nil {
 		return nil, nil, err
 	}
 	newer, size, err := readLog(filepath.Join(dir, logName), log)
-	var first, amended []engine.Decision
+	var past []engine.Decision
+	places := map[int64]int{}
 	for _, d := range slices.Concat(older, newer) {
-		if d.Effect == nil {
-			first = append(first, d)
+		if at, again := places[d.ID]; again {
+			past[at] = d
 		} else {
-			amended = append(amended, d)
+			places[d.ID], past = len(past), append(past, d)
 		}
 	}
-	return &logFile{dir: dir, limit: maxLogBytes, size: size}, amend(first, amended), err
+	return &logFile{dir: dir, limit: maxLogBytes, size: size}, past, err
 }
 
 func readLog(file string, log *slog.Logger) (decisions []engine.Decision, size int64, err error) {

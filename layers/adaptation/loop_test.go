@@ -172,6 +172,23 @@ func TestEventsWaitForASnapshot(t *testing.T) {
 	})
 }
 
+func TestAHostThatDiesAsAPlanBeginsHasLoggedItsDecision(t *testing.T) {
+	h, heir := newHost(t), newHost(t)
+	h.config.Enact = func(plan command.Plan) {
+		if err := os.CopyFS(heir.config.StateDir, os.DirFS(h.config.StateDir)); err != nil {
+			t.Error(err)
+		}
+		h.enact(plan)
+	}
+	h.start().do("scale p/n 2")
+	mentions(t, heir.start().Decisions(engine.DecisionQuery{}), "scale p/n 2: no outcome", "a drill")
+
+	h.stop()
+	if past := h.start().Decisions(engine.DecisionQuery{}); len(past) != 1 || past[0].Outcome == nil {
+		t.Errorf("a host that lived to see the outcome has %v", past)
+	}
+}
+
 func TestStoppingEndsOpenOrdersAndLogsThem(t *testing.T) {
 	h := newHost(t)
 	h.deaf = true

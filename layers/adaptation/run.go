@@ -18,7 +18,7 @@ const (
 	observeRetry   = 250 * time.Millisecond
 )
 
-// Run decides until ctx ends. Then it logs the decisions still open and closes the policy.
+// Run decides until ctx ends. Then it logs the outcomes that have come, and closes the policy.
 // It is called once.
 func (l *Loop) Run(ctx context.Context) error {
 	defer close(l.done)
@@ -105,6 +105,8 @@ func (l *Loop) step(events []event.Event, requests []request, lessons []lesson) 
 		in.Orders = append(in.Orders, r.order)
 	}
 	out := l.recorder.Step(l.engine, in)
+	// First, as what a plan does may outlast a host that never hears its outcome.
+	l.keepInLog(out.Begun)
 	for _, plan := range out.Plans {
 		l.config.Enact(plan)
 	}
@@ -128,9 +130,7 @@ func (l *Loop) step(events []event.Event, requests []request, lessons []lesson) 
 // settle stores decisions, shows them, and only then answers the operators who wait for them.
 func (l *Loop) settle(out engine.Output) {
 	decided := out.Real()
-	if len(decided)+len(out.Amended) > 0 {
-		l.unlogged = l.report(l.unlogged, "decisions cannot be logged", l.log.append(slices.Concat(decided, out.Amended)))
-	}
+	l.keepInLog(slices.Concat(decided, out.Amended))
 	l.publish(out)
 	for _, d := range decided {
 		if l.config.Decided != nil {
@@ -140,6 +140,12 @@ func (l *Loop) settle(out engine.Output) {
 			waiter <- reply{outcome: *d.Outcome, err: unkept(*d.Outcome, l.unsaved)}
 			delete(l.waiting, d.ID)
 		}
+	}
+}
+
+func (l *Loop) keepInLog(decisions []engine.Decision) {
+	if len(decisions) > 0 {
+		l.unlogged = l.report(l.unlogged, "decisions cannot be logged", l.log.append(decisions))
 	}
 }
 
@@ -165,10 +171,6 @@ func (l *Loop) report(before error, what string, err error) error {
 // close takes the outcomes that have come. Plans that the scripts make of them are not enacted.
 func (l *Loop) close() error {
 	outcomes := slices.DeleteFunc(l.take().events, func(e event.Event) bool { return e.Kind != event.Outcome })
-	open := map[int64]bool{}
-	for _, d := range l.engine.Pending() {
-		open[d.ID] = true
-	}
 	out := l.engine.Step(engine.Input{Snapshot: l.latest, Events: outcomes, Deeds: l.deeds})
 	if out.StateChanged || l.unsaved != nil {
 		l.unsaved = saveState(l.config.StateDir, l.engine.State())
@@ -177,9 +179,5 @@ func (l *Loop) close() error {
 	l.endShadow()
 	l.saveNow(&l.savedProfiles)
 	l.saveNow(&l.savedForecasts)
-	var err error
-	if pending := slices.DeleteFunc(l.engine.Pending(), func(d engine.Decision) bool { return !open[d.ID] }); len(pending) > 0 {
-		err = l.log.append(pending)
-	}
-	return errors.Join(l.unsaved, l.savedProfiles.err, l.savedForecasts.err, err, l.recorder.Cut(), l.policy.Close())
+	return errors.Join(l.unsaved, l.savedProfiles.err, l.savedForecasts.err, l.recorder.Cut(), l.policy.Close())
 }

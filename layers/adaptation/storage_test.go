@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,8 +69,12 @@ func FuzzLog(f *testing.F) {
 			}
 			return
 		}
-		appendIDs(t, log, 7, 7)
-		if _, after := reopen(t, dir); len(after) != len(before)+1 || after[len(before)].ID != 7 {
+		id := int64(7)
+		for slices.ContainsFunc(before, func(d engine.Decision) bool { return d.ID == id }) {
+			id++
+		}
+		appendIDs(t, log, id, id)
+		if _, after := reopen(t, dir); len(after) != len(before)+1 || after[len(before)].ID != id {
 			t.Fatalf("%v became %v", before, after)
 		}
 	})
