@@ -21,10 +21,11 @@ type ApplyRequest struct {
 
 // Applied says what a host has made of a model, or would.
 type Applied struct {
-	DryRun  bool           `json:"dry_run"`
-	Edited  bool           `json:"edited" doc:"Whether the model's files differ from those in force, if only in a setting or a comment."`
-	Changes []model.Change `json:"changes" doc:"The pipelines that differ. The others run on."`
-	Files   []FileChange   `json:"files,omitempty" doc:"In a cluster, the files that differ from those that were published."`
+	DryRun   bool           `json:"dry_run"`
+	Edited   bool           `json:"edited" doc:"Whether the model's files differ from those in force, if only in a setting or a comment."`
+	Changes  []model.Change `json:"changes" doc:"The pipelines that differ. The others run on."`
+	Files    []FileChange   `json:"files,omitempty" doc:"In a cluster, the files that differ from those that were published."`
+	Warnings []string       `json:"warnings,omitempty" doc:"Added by qmctl, for files that it replaces although they were published from elsewhere."`
 	// Troubles is for what could not be known beforehand.
 	Troubles []string `json:"troubles,omitempty" doc:"Why a pipeline did not start. The model is in force all the same."`
 }

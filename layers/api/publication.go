@@ -36,6 +36,7 @@ type PublishRequest struct {
 type FileChange struct {
 	Path   string `json:"path"`
 	Change string `json:"change" enum:"added,changed,removed"`
+	Was    string `json:"was,omitempty" doc:"Its checksum before, unless it is added."`
 }
 
 // Publisher takes publications. It is nil on one machine.

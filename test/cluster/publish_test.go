@@ -66,6 +66,7 @@ func TestAProjectIsPublishedAndFollowsTheLeadership(t *testing.T) {
 	d.succeeds("apply --overwrite", "published")
 	c.awaitStatus("the other host leads", func(s api.Status) bool { return s.Cluster.Leader == "desk" })
 	d.succeeds("apply", "runs this model already")
+	d.overtakeFrom(empty)
 	d.succeeds("decisions", "a second pipeline")
 	d.succeeds("dead prices/src", "1 waiting")
 	if _, err := c.qmctl(c.named("w1"), "dead"); err == nil || !strings.Contains(err.Error(), "name a running host's folder") {
@@ -223,4 +224,19 @@ func (d desk) saveThroughTheConsole() {
 	d.awaitStatus("the saved model is in force", func(s api.Status) bool { return work(s, "pinned").Bounds.Max == 5 })
 	d.fails("apply", "published/scripts/theirs.lua")
 	d.fails("apply", "published/qm.yaml")
+}
+
+// overtakeFrom publishes one more script from another host's folder, which leaves this one behind.
+func (d desk) overtakeFrom(other *process) {
+	d.put("scripts/mine.lua", "-- the third\n")
+	if output := d.succeeds("apply --dry-run", "scripts/mine.lua is changed"); strings.Contains(output, "elsewhere") {
+		d.Errorf("a folder that is in step is warned:\n%s", output)
+	}
+	d.must(os.CopyFS(filepath.Join(other.Dir, "scripts"), os.DirFS(filepath.Join(d.at.Dir, "scripts"))))
+	d.must(os.CopyFS(filepath.Join(other.Dir, "plugins"), os.DirFS(filepath.Join(d.at.Dir, "plugins"))))
+	colleague := desk{d.cluster, other}
+	colleague.put("qm.yaml", d.read(d.at, "qm.yaml"))
+	colleague.put("scripts/more.lua", "-- a colleague's\n")
+	colleague.succeeds("apply", "scripts/more.lua is added")
+	d.succeeds("apply --dry-run", "warning: scripts/more.lua has been published from elsewhere")
 }

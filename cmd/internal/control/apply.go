@@ -44,7 +44,17 @@ func (g *globals) publish(ctx context.Context, host *api.Client, request api.Pub
 	if request.Files, err = p.Publication(); err != nil {
 		return api.Applied{}, exit.With(exit.WrongUsage, err)
 	}
-	return host.Publish(ctx, request, os.DirFS(p.Dir))
+	a, err := host.Publish(ctx, request, os.DirFS(p.Dir))
+	if err != nil {
+		return a, err
+	}
+	for _, path := range p.State().Overtaken(a.Files) {
+		a.Warnings = append(a.Warnings, path+" has been published from elsewhere since this folder was in step with the cluster; see that yours has those changes")
+	}
+	if !a.DryRun {
+		_ = p.State().SetInStep(request.Files) // a folder that cannot be written to gets no such warnings
+	}
+	return a, nil
 }
 
 func applied(a api.Applied, err error) (answer, error) {

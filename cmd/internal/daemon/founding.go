@@ -38,7 +38,7 @@ func (o *office) publishHome() error {
 	}
 	o.compared = true
 	o.print(fmt.Sprintf("published the project in %s", o.project.Dir))
-	return nil
+	return o.project.State().SetInStep(files)
 }
 
 // compareProjects says once if the host's folder holds another project than the cluster runs.
@@ -54,5 +54,7 @@ func (s *standby) compareProjects() {
 		s.print(fmt.Sprintf(runs, s.project.Dir, "which cannot be published:\n"+ownErr.Error()))
 	} else if err == nil && len(changes) > 0 {
 		s.print(fmt.Sprintf(runs, s.project.Dir, "where "+report.FileChanges(changes)+"; qmctl apply publishes it"))
+	} else if err == nil {
+		_ = s.project.State().SetInStep(own) // it only serves a warning of qmctl apply
 	}
 }

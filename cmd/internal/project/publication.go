@@ -168,12 +168,12 @@ func FileChanges(before, after api.Publication) (changes []api.FileChange) {
 		if was, had := before[path]; !had {
 			changes = append(changes, api.FileChange{Path: path, Change: "added"})
 		} else if was != f {
-			changes = append(changes, api.FileChange{Path: path, Change: "changed"})
+			changes = append(changes, api.FileChange{Path: path, Change: "changed", Was: was.SHA256})
 		}
 	}
-	for path := range before {
+	for path, was := range before {
 		if _, has := after[path]; !has {
-			changes = append(changes, api.FileChange{Path: path, Change: "removed"})
+			changes = append(changes, api.FileChange{Path: path, Change: "removed", Was: was.SHA256})
 		}
 	}
 	slices.SortFunc(changes, func(a, b api.FileChange) int { return strings.Compare(a.Path, b.Path) })

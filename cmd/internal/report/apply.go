@@ -26,6 +26,9 @@ func Applied(a api.Applied) string {
 	if len(a.Changes) == 0 {
 		lines = append(lines, Changes(nil))
 	}
+	for _, warning := range a.Warnings {
+		lines = append(lines, "warning: "+warning)
+	}
 	if a.DryRun {
 		return strings.Join(append(lines, "a dry run: nothing was changed"), "\n")
 	}
