@@ -88,10 +88,15 @@ func refuse(w http.ResponseWriter) {
 	// A stranger cannot hold the connection by announcing a body and not sending it.
 	w.Header().Set("Connection", "close")
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(http.StatusUnauthorized)
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(closeGrace))
-	_ = json.NewEncoder(w).Encode(huma.Error401Unauthorized("the token is missing, wrong, expired or revoked; qmctl token create makes one"))
+	writeProblem(w, http.StatusUnauthorized, "the token is missing, wrong, expired or revoked; qmctl token create makes one")
+}
+
+// writeProblem answers as a route that fails would.
+func writeProblem(w http.ResponseWriter, status int, why string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, why))
 }
 
 type holderKey struct{}

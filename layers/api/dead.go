@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -50,9 +49,5 @@ func (b Backend) resend(ctx context.Context, request *body[record.Resend]) (*bod
 
 // Resend returns once dead letters are back in the node that rejected them.
 func (c *Client) Resend(ctx context.Context, request record.Resend) (record.Resent, error) {
-	data, err := json.Marshal(request)
-	if err != nil {
-		return record.Resent{}, err
-	}
-	return call[record.Resent](ctx, c, http.MethodPost, "resend", nil, bytes.NewReader(data))
+	return post[record.Resent](ctx, c, "resend", request)
 }

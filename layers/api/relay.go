@@ -11,8 +11,6 @@ import (
 	"net/url"
 	"sync"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 // holderHeader tells the leader whom a standby has let in.
@@ -114,7 +112,7 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request, mayPassOn bo
 		case <-waiting.Done():
 		}
 	}
-	unavailable(w, "no leader answers; see that a host runs, and can reach ZooKeeper and NATS")
+	writeProblem(w, http.StatusServiceUnavailable, "no leader answers; see that a host runs, and can reach ZooKeeper and NATS")
 }
 
 func (d *destination) bound(ctx context.Context) (context.Context, func()) {
@@ -144,15 +142,9 @@ func proxyOver(conn net.Conn) http.Handler {
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0), // of streams that a caller or the leader has ended
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
-			unavailable(w, "the leader went away before it answered, and may or may not have done that; try again")
+			writeProblem(w, http.StatusServiceUnavailable, "the leader went away before it answered, and may or may not have done that; try again")
 		},
 	}
-}
-
-func unavailable(w http.ResponseWriter, why string) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(http.StatusServiceUnavailable)
-	_ = json.NewEncoder(w).Encode(huma.Error503ServiceUnavailable(why))
 }
 
 // health holds for a standby, whom a restart would not help.
