@@ -180,12 +180,12 @@ func (c *Coordinator) adopt(r *Remodelling) error {
 // adoptResources takes the model's budget, unless an administrator has ordered another. The caller holds both locks.
 func (c *Coordinator) adoptResources(next *observe.Snapshot) {
 	d := c.deployed
-	ordered := slices.ContainsFunc(c.journal.departures(ofCluster), func(d departure) bool { return d.To.Op == command.Slots })
+	ordered := slices.ContainsFunc(c.journal.departures(ofBudget), func(d departure) bool { return d.To.Op == command.Slots })
 	d.Planned, d.Reserve, d.Allocation, d.Devices = next.Planned, next.Reserve, next.Allocation, next.Devices
 	if !ordered {
 		if change, _ := command.ApplyResources(d, command.Command{Op: command.Slots, Name: command.Default}); change != "" {
 			c.notify(event.Event{Kind: event.ResourceChanged, Machine: observe.LocalMachine, Reason: change})
 		}
 	}
-	c.journal.end("", map[string][]departure{ofCluster: c.resourceDepartures()})
+	c.journal.end("", map[string][]departure{ofBudget: c.resourceDepartures()})
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/qualimaster/qualimaster/engine/event"
 )
 
-// ofCluster is where the journal has the departures that are no pipeline's.
-const ofCluster = ""
+// ofBudget is where the journal has the departures of one machine's resources.
+const ofBudget = ""
 
 // changeResources puts another budget in force at once. Freeing what is in use above it is left to the policy.
 func (c *Coordinator) changeResources(order command.Command) (*step, error) {
@@ -24,7 +24,7 @@ func (c *Coordinator) changeResources(order command.Command) (*step, error) {
 	if change == "" {
 		return nil, err
 	}
-	c.journal.end("", map[string][]departure{ofCluster: departures})
+	c.journal.end("", map[string][]departure{ofBudget: departures})
 	c.notify(event.Event{Kind: event.ResourceChanged, Machine: order.Machine(), Reason: change})
 	return &step{detail: change}, nil
 }
@@ -47,7 +47,7 @@ func (c *Coordinator) resourceDepartures() (departures []departure) {
 
 // restoreResources puts back what an administrator ordered of an earlier host.
 func (c *Coordinator) restoreResources() {
-	for _, d := range c.journal.departures(ofCluster) {
+	for _, d := range c.journal.departures(ofBudget) {
 		if d.To.Op == command.Slots && d.From != budgetOf(c.model.Slots) {
 			continue
 		}
@@ -57,7 +57,7 @@ func (c *Coordinator) restoreResources() {
 			c.journal.log.Warn("an earlier order on resources is still in force", "order", d.To.String())
 		}
 	}
-	c.journal.end("", map[string][]departure{ofCluster: c.resourceDepartures()})
+	c.journal.end("", map[string][]departure{ofBudget: c.resourceDepartures()})
 }
 
 func budgetOf(slots int) command.Command {

@@ -37,38 +37,6 @@ Each value is asked for, or read from standard input (a line each, if there are 
 	})
 }
 
-// family is a command that only holds others.
-func family(name, doc string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: doc, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(members...)
-	return cmd
-}
-
-// keeping is answering for a command that works on the state folder, with or without a host.
-func (g *globals) keeping(do func(*cobra.Command, []string, project.State) (answer, error)) func(*cobra.Command, []string) error {
-	return g.answering(func(cmd *cobra.Command, args []string) (answer, error) {
-		p, err := g.project()
-		if err != nil {
-			return answer{}, err
-		}
-		if g.server != "" {
-			return answer{}, exit.With(exit.WrongUsage, errors.New("this works on the project's folder, not through --server; run it on the host's machine"))
-		}
-		if err := p.Exists(); err != nil {
-			return answer{}, exit.With(exit.WrongUsage, err)
-		}
-		if err := p.State().Make(); err != nil {
-			return answer{}, err
-		}
-		return do(cmd, args, p.State())
-	})
-}
-
-// done is the answer of a command that has nothing more to say.
-func done(verb, name string, err error) (answer, error) {
-	return worded(func(map[string]string) string { return verb + " " + name })(map[string]string{verb: name}, err)
-}
-
 func (g *globals) setAccount(cmd *cobra.Command, args []string, state project.State) (answer, error) {
 	name := args[0]
 	if err := account.CheckName(name); err != nil {

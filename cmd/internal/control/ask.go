@@ -49,13 +49,3 @@ func (g *globals) explainCommand() *cobra.Command {
 		}),
 	}
 }
-
-// worded makes an answer of a call's results.
-func worded[T any](word func(T) string) func(T, error) (answer, error) {
-	return func(data T, err error) (answer, error) {
-		if err != nil {
-			return answer{}, err
-		}
-		return answer{data: data, text: word(data)}, nil
-	}
-}

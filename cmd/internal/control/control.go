@@ -2,9 +2,6 @@
 package control
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -12,8 +9,8 @@ import (
 
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
-	"github.com/qualimaster/qualimaster/cmd/internal/report"
 	"github.com/qualimaster/qualimaster/cmd/internal/version"
+	"github.com/qualimaster/qualimaster/engine/model"
 )
 
 // globals are the flags that every command takes.
@@ -22,12 +19,6 @@ type globals struct {
 	server string
 	ca     string
 	json   bool
-}
-
-// answer is what a command has to say, for a program and for a person.
-type answer struct {
-	data any
-	text string
 }
 
 // Command returns qmctl's command line.
@@ -55,30 +46,26 @@ func Command() *cobra.Command {
 	return root
 }
 
-// answering prints a command's answer, which may come together with an error.
-// With --json there is always one document: the answer, or else the error.
-func (g *globals) answering(do func(cmd *cobra.Command, args []string) (answer, error)) func(*cobra.Command, []string) error {
-	return exit.Running(func(cmd *cobra.Command, args []string) error {
-		a, err := do(cmd, args)
-		if !g.json {
-			if a.text != "" {
-				fmt.Fprintln(cmd.OutOrStdout(), report.Printable(a.text))
-			}
-			return err
-		}
-		if a.data == nil && err != nil {
-			a.data = map[string]string{"error": err.Error()}
-		}
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return errors.Join(err, encoder.Encode(a.data))
-	})
+// family is a command that only holds others.
+func family(name, doc string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: doc, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(members...)
+	return cmd
 }
 
 func (g *globals) project() (project.Project, error) {
 	p, err := project.At(g.dir)
 	return p, exit.With(exit.WrongUsage, err)
+}
+
+// modelled returns the project with its model.
+func (g *globals) modelled() (project.Project, *model.Model, error) {
+	p, err := g.project()
+	if err != nil {
+		return p, nil, err
+	}
+	m, err := p.Model()
+	return p, m, exit.With(exit.WrongUsage, err)
 }
 
 // path resolves an argument from the project's folder, as git does after -C.

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 
-	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/model"
@@ -22,16 +21,6 @@ func (g *globals) knowledge(p project.Project, m *model.Model) (knowledge, error
 		return g.client()
 	}
 	return storedKnowledge{p.State(), m}, nil
-}
-
-// modelled returns the project with its model.
-func (g *globals) modelled() (project.Project, *model.Model, error) {
-	p, err := g.project()
-	if err != nil {
-		return p, nil, err
-	}
-	m, err := p.Model()
-	return p, m, exit.With(exit.WrongUsage, err)
 }
 
 type storedKnowledge struct {
