@@ -172,6 +172,14 @@ func (m *Model) Pipeline(name string) *Pipeline {
 	return m.Pipelines[at]
 }
 
+// FindPipeline returns the named pipeline, or an error that suggests another.
+func (m *Model) FindPipeline(name string) (p *Pipeline, err error) {
+	if p = m.Pipeline(name); p == nil {
+		_, err = m.Snapshot(observe.Stopped).Pipeline(name)
+	}
+	return p, err
+}
+
 // FamilyNode returns a node that has algorithms, or an error that suggests another.
 func (m *Model) FamilyNode(subject string) (*Node, error) {
 	n, err := m.Find(subject)

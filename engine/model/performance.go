@@ -78,7 +78,7 @@ func (l *loader) loadPerformance(m *Model) {
 	for _, root := range l.roots {
 		for _, entry := range r.Entries(root.Get("performance").Get("pipelines")) {
 			if p := m.Pipeline(entry.Key); p == nil && sound {
-				_, err := m.Snapshot(observe.Stopped).Pipeline(entry.Key)
+				_, err := m.FindPipeline(entry.Key)
 				r.Fail(entry.KeyPlace, "%v", err)
 			} else if sound && p.Job != nil {
 				r.Fail(entry.KeyPlace, "the figures of a job come from its recording, or from a workload; remove these")

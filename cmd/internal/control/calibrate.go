@@ -86,8 +86,7 @@ func choosePipeline(m *model.Model, name string) (*model.Pipeline, error) {
 	default:
 		return nil, fmt.Errorf("the model has %d pipelines; name one, as in qmctl predict %s", len(all), all[0])
 	}
-	_, err := m.Snapshot(observe.Stopped).Pipeline(name)
-	return m.Pipeline(name), err
+	return m.FindPipeline(name)
 }
 
 func (f *predictFlags) measure(stated *petri.Pipeline) (none petri.Calibrated, err error) {

@@ -10,7 +10,6 @@ import (
 	"github.com/qualimaster/qualimaster/cmd/internal/exit"
 	"github.com/qualimaster/qualimaster/cmd/internal/report"
 	"github.com/qualimaster/qualimaster/engine/fault"
-	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
 func (g *globals) graphCommand() *cobra.Command {
@@ -39,9 +38,8 @@ func (g *globals) graph(format string, pipelines []string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	declared := m.Snapshot(observe.Stopped)
 	for _, name := range pipelines {
-		if _, err := declared.Pipeline(name); err != nil {
+		if _, err := m.FindPipeline(name); err != nil {
 			return answer{}, err
 		}
 	}

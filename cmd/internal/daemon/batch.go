@@ -87,10 +87,11 @@ func (b *batch) convert(h *host, pipeline string) (err error) {
 	if _, err := record.ParsePeriod(b.from, b.to); err != nil {
 		return fmt.Errorf("--%w", err)
 	}
-	if _, err := h.model.Snapshot(observe.Stopped).Pipeline(pipeline); err != nil {
+	p, err := h.model.FindPipeline(pipeline)
+	if err != nil {
 		return err
 	}
-	if h.model.Pipeline(pipeline).Job != nil {
+	if p.Job != nil {
 		return fmt.Errorf("pipeline %s is a Flink job, which the host cannot run", pipeline)
 	}
 	if entries, err := os.ReadDir(b.out); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -99,7 +100,6 @@ func (b *batch) convert(h *host, pipeline string) (err error) {
 	if h.project, err = project.At(b.out); err != nil {
 		return err
 	}
-	p := h.model.Pipeline(pipeline)
 	h.model.Pipelines = []*model.Pipeline{p}
 	inputs := map[*model.Node]bool{}
 	for _, n := range p.Nodes { // each source comes before its store

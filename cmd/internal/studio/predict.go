@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/cmd/internal/project"
-	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/petri"
 	"github.com/qualimaster/qualimaster/layers/api"
 )
@@ -23,10 +22,10 @@ func (s *studio) predict(request api.PredictionRequest, by api.Holder) (none api
 	if err != nil {
 		return none, err
 	}
-	if _, err := m.Snapshot(observe.Stopped).Pipeline(request.Pipeline); err != nil {
+	p, err := m.FindPipeline(request.Pipeline)
+	if err != nil {
 		return none, err
 	}
-	p := m.Pipeline(request.Pipeline)
 	figures, measured := m.Figures(p), s.measure(p.Name)
 	borrowed := figures.Borrow(measured)
 	warnings := figures.Reconcile(func(string) bool { return false })
