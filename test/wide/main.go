@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,6 +31,13 @@ type job struct {
 type trial struct {
 	bin, dir string
 	size     int
+	shared   *shared
+}
+
+// shared is what the jobs of a group leave for one another at one size, such as a running host.
+type shared struct {
+	dir  string
+	held io.Closer
 }
 
 func (t trial) program(name string) string { return filepath.Join(t.bin, name) }
@@ -97,46 +105,63 @@ type survey struct {
 func (s survey) run(jobs []job) error {
 	var failures []error
 	for _, group := range groupsOf(jobs) {
-		var rows []row
-		for _, j := range jobs {
-			if j.group != group {
-				continue
-			}
-			switch r, err := s.measure(j); {
-			case errors.Is(err, errSkipped):
-				fmt.Printf("%s/%s: %v\n", group, j.name, err)
-			case err != nil:
-				failures = append(failures, fmt.Errorf("%s/%s: %w", group, j.name, err))
-			default:
-				rows = append(rows, r)
-			}
-		}
-		failures = append(failures, printGroup(os.Stdout, rows))
+		rows, err := s.measure(slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.group != group }))
+		failures = append(failures, err, printGroup(os.Stdout, rows))
 	}
 	return errors.Join(failures...)
 }
 
-func (s survey) measure(j job) (r row, err error) {
-	size := max(2, int(float64(j.usual)*s.scale))
-	r = row{job: j, sizes: [3]int{max(1, size/100), size, 10 * size}}
-	for at, size := range r.sizes {
-		if r.costs[at], err = s.try(j, size); err != nil {
-			return r, fmt.Errorf("at size %d: %w", size, err)
-		}
+// measure takes a group through one size after the other. A job that fails or is skipped gets no row.
+func (s survey) measure(jobs []job) (rows []row, err error) {
+	for _, j := range jobs {
+		size := max(2, int(float64(j.usual)*s.scale))
+		rows = append(rows, row{job: j, sizes: [3]int{max(1, size/100), size, 10 * size}})
 	}
-	return r, nil
+	for _, at := range []int{small, usual, large} {
+		var failures error
+		rows, failures = s.measureAt(at, rows)
+		err = errors.Join(err, failures)
+	}
+	return rows, err
 }
 
-func (s survey) try(j job, size int) (cost measure.Cost, err error) {
-	t := trial{size: size}
-	if t.bin, err = filepath.Abs(s.bin); err != nil {
+func (s survey) measureAt(at int, rows []row) (measured []row, err error) {
+	bin, err := filepath.Abs(s.bin)
+	if err != nil {
+		return nil, err
+	}
+	common := &shared{}
+	if common.dir, err = os.MkdirTemp(s.keep, "wide-"); err != nil {
+		return nil, err
+	}
+	defer s.discard(common.dir)
+	for _, r := range rows {
+		var failure error
+		switch r.costs[at], failure = s.try(r.job, trial{bin: bin, size: r.sizes[at], shared: common}); {
+		case errors.Is(failure, errSkipped):
+			fmt.Printf("%s/%s: %v\n", r.group, r.name, failure)
+		case failure != nil:
+			err = errors.Join(err, fmt.Errorf("%s/%s: at size %d: %w", r.group, r.name, r.sizes[at], failure))
+		default:
+			measured = append(measured, r)
+		}
+	}
+	if common.held != nil {
+		err = errors.Join(err, common.held.Close())
+	}
+	return measured, err
+}
+
+func (s survey) try(j job, t trial) (cost measure.Cost, err error) {
+	if t.dir, err = os.MkdirTemp(t.shared.dir, fmt.Sprintf("%d-", t.size)); err != nil {
 		return cost, err
 	}
-	if t.dir, err = os.MkdirTemp(s.keep, fmt.Sprintf("wide-%d-", size)); err != nil {
-		return cost, err
-	}
-	if s.keep == "" {
-		defer os.RemoveAll(t.dir)
-	}
+	defer s.discard(t.dir)
 	return j.run(t)
+}
+
+func (s survey) discard(dir string) {
+	if s.keep == "" {
+		_ = os.RemoveAll(dir) // it is temporary
+	}
 }

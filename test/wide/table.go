@@ -84,16 +84,30 @@ func printGroup(out io.Writer, rows []row) error {
 			marked = append(marked, fmt.Errorf("%s/%s: %s", r.group, r.name, strings.Join(marks, ", ")))
 		}
 		fmt.Fprintf(table, "%s\t%d %s\t%s\t%s\t%s\t%.3f\t%.1f×\t%.1f×\t%s\n", r.name, r.sizes[usual], r.unit,
-			r.each(func(c measure.Cost) int64 { return c.Wall.Milliseconds() }),
-			r.each(func(c measure.Cost) int64 { return c.Processor.Milliseconds() }),
-			r.each(func(c measure.Cost) int64 { return int64(c.Memory >> 20) }),
+			r.each(func(c measure.Cost) any { return milliseconds(c.Wall) }),
+			r.each(func(c measure.Cost) any { return milliseconds(c.Processor) }),
+			r.each(func(c measure.Cost) any { return c.Memory >> 20 }),
 			r.perUnit()/1000, r.timeGrowth(), r.perUnit()/cmp.Or(median, 1),
-			strings.Join(strings.Fields(strings.Join(append(marks, r.slow, r.steep, r.holds), " ")), " "))
+			strings.Join(strings.Fields(strings.Join(append(marks, r.descriptors(), r.slow, r.steep, r.holds), " ")), " "))
 	}
 	fmt.Fprintln(table)
 	return errors.Join(append(marked, table.Flush())...)
 }
 
-func (r row) each(figure func(measure.Cost) int64) string {
-	return fmt.Sprintf("%d / %d / %d", figure(r.costs[small]), figure(r.costs[usual]), figure(r.costs[large]))
+func (r row) each(figure func(measure.Cost) any) string {
+	return fmt.Sprintf("%v / %v / %v", figure(r.costs[small]), figure(r.costs[usual]), figure(r.costs[large]))
+}
+
+func (r row) descriptors() string {
+	if r.costs[large].Descriptors == 0 {
+		return ""
+	}
+	return "(descriptors: " + r.each(func(c measure.Cost) any { return c.Descriptors }) + ")"
+}
+
+func milliseconds(d time.Duration) any {
+	if d < 10*time.Millisecond {
+		return fmt.Sprintf("%.1f", 1000*d.Seconds())
+	}
+	return d.Milliseconds()
 }

@@ -15,12 +15,15 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // Cost is what some work took. Memory is the sum of each process's peak, in bytes.
 type Cost struct {
 	Wall, Processor time.Duration
 	Memory          uint64
+	// Descriptors are those that the first process has open afterwards, where a caller counts them.
+	Descriptors int
 }
 
 // Run runs a command to its end. Output that goes nowhere else is part of the error.
@@ -78,22 +81,25 @@ func watchMemory(root int, ended <-chan struct{}) (sum uint64) {
 }
 
 // During returns what a running process and its children spend while work is done.
-// Processor time comes in steps of 10 ms, and the peaks are those since each process began.
+// The peaks are those since each process began.
 func During(pid int, work func() error) (Cost, error) {
-	before, began := processorTime(pid), time.Now()
+	before, began := ProcessorTime(pid), time.Now()
 	err := work()
-	cost := Cost{Wall: time.Since(began), Processor: processorTime(pid) - before}
+	cost := Cost{Wall: time.Since(began), Processor: ProcessorTime(pid) - before}
 	for _, member := range family(pid) {
 		cost.Memory += PeakMemory(member)
 	}
 	return cost, err
 }
 
-func processorTime(root int) (sum time.Duration) {
+// ProcessorTime returns what a process and its children have spent. That of ended children comes in steps of 10 ms.
+func ProcessorTime(root int) (sum time.Duration) {
 	for _, pid := range family(root) {
 		if process, err := procfs.NewProc(pid); err == nil {
 			stat, _ := process.Stat() // it may have ended
-			sum += time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * 10 * time.Millisecond
+			var own unix.Timespec
+			_ = unix.ClockGettime(int32(^pid<<3|2), &own) // the clock that clock_getcpuclockid gives
+			sum += time.Duration(own.Nano()) + time.Duration(stat.CUTime+stat.CSTime)*10*time.Millisecond
 		}
 	}
 	return sum
