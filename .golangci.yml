@@ -99,13 +99,13 @@ linters:
           deny:
             - {pkg: github.com/qualimaster/qualimaster/layers, desc: only cmd imports layers}
         nats:
-          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!**/test/bench/**", "!$test"]
+          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!**/test/bench/**", "!**/test/wide/**", "!$test"]
           deny: [{pkg: github.com/nats-io, desc: "only the bus, the cluster and the data layer speak NATS"}]
         zookeeper:
           files: ["!**/layers/cluster/keeper/**"]
           deny: [{pkg: github.com/go-zookeeper, desc: only layers/cluster/keeper speaks to ZooKeeper}]
         kafka:
-          files: ["!**/layers/data/kafka/**", "!$test"]
+          files: ["!**/layers/data/kafka/**", "!**/test/wide/**", "!$test"]
           deny: [{pkg: github.com/twmb/franz-go, desc: only layers/data/kafka speaks Kafka}]
         plot:
           files: ["!**/cmd/internal/chart/**"]

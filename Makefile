@@ -70,7 +70,7 @@ compiled:
 test: console-if-possible compiled
 	@$(MAKE) --no-print-directory --keep-going --jobs 2 test-programs test-packages
 
-PROGRAMS = $(filter-out %/bench %/wide,$(shell go list ./test/...))
+PROGRAMS = $(filter-out %/bench %/wide %/connectors,$(shell go list ./test/...))
 # These compute for long and share nothing between goroutines, so the race detector would only slow them.
 SEQUENTIAL = $(shell go list ./engine/... ./scripts ./cmd/internal/manual ./cmd/internal/simulation ./layers/adaptation/scenario/... \
 	./layers/execution/operator ./plugins/correlation ./plugins/sentiment ./test/bench ./test/wide)

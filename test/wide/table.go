@@ -43,7 +43,8 @@ func (r row) perUnit() float64 {
 
 // timeGrowth is about 10 for linear work, and 100 for quadratic.
 func (r row) timeGrowth() float64 {
-	return float64(max(r.beyondSmall(large), noise)) / float64(max(r.beyondSmall(usual), noise))
+	least := max(noise, r.costs[small].Wall/4) // a long start varies more
+	return float64(max(r.beyondSmall(large), least)) / float64(max(r.beyondSmall(usual), least))
 }
 
 func (r row) memoryGrowth() float64 {

@@ -13,7 +13,7 @@ func TestARowIsMarkedUnlessItHasAReason(t *testing.T) {
 	costing := func(j job, atUsual, atLarge time.Duration, memory uint64) row {
 		j.group, j.name = "g", "odd"
 		return row{job: j, sizes: [3]int{1, 100, 1000}, costs: [3]measure.Cost{
-			{Wall: time.Second, Memory: 50}, {Wall: time.Second + atUsual, Memory: 50}, {Wall: time.Second + atLarge, Memory: memory},
+			{Wall: noise, Memory: 50}, {Wall: noise + atUsual, Memory: 50}, {Wall: noise + atLarge, Memory: memory},
 		}}
 	}
 	plain := costing(job{}, time.Second, 10*time.Second, 60)

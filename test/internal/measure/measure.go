@@ -54,10 +54,10 @@ func Start(command *exec.Cmd) (wait func() (Cost, error), err error) {
 	go func() { memory <- watchMemory(command.Process.Pid, ended) }()
 	return func() (Cost, error) {
 		cost.Memory = <-memory
-		if failure != nil {
-			return Cost{}, fmt.Errorf("%s: %w\n%s", filepath.Base(command.Path), failure, &output)
-		}
 		cost.Processor = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+		if failure != nil {
+			return cost, fmt.Errorf("%s: %w\n%s", filepath.Base(command.Path), failure, &output)
+		}
 		return cost, nil
 	}, nil
 }
@@ -70,7 +70,8 @@ func watchMemory(root int, ended <-chan struct{}) (sum uint64) {
 		select {
 		case <-time.After(pause):
 			for _, pid := range family(root) {
-				if peak := PeakMemory(pid); peak > peaks[pid] {
+				// The latest counts, as a child has its parent's memory until it runs a program of its own.
+				if peak := PeakMemory(pid); peak > 0 {
 					sum, peaks[pid] = sum+peak-peaks[pid], peak
 				}
 			}
