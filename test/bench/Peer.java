@@ -70,11 +70,14 @@ public class Peer {
         .filter(new Traded())
         .keyBy(tick -> tick.f0, Types.STRING)
         .process(new Bars())
-        .sinkTo(
-            FileSink.forRowFormat(new Path(output), new SimpleStringEncoder<String>())
-                .withBucketAssigner(new BasePathBucketAssigner<>())
-                .build());
+        .sinkTo(files(output));
     env.execute("bars");
+  }
+
+  static FileSink<String> files(String folder) {
+    return FileSink.forRowFormat(new Path(folder), new SimpleStringEncoder<String>())
+        .withBucketAssigner(new BasePathBucketAssigner<>())
+        .build();
   }
 
   static Configuration configuration() {

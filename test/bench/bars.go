@@ -1,67 +1,72 @@
 package main
 
 import (
-	"encoding/csv"
-	"fmt"
-	"math"
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
+	"github.com/qualimaster/qualimaster/test/internal/ticks"
 )
 
-// bars maps "symbol,start in ms,trades,volume" to the VWAP.
-type bars map[string]float64
-
-// compareBars returns an error unless both programs gave the same bars.
-func compareBars(ourFile, flinksFolder string) error {
-	ours, theirs := bars{}, bars{}
-	if err := ours.read(ourFile); err != nil {
-		return err
-	}
-	parts, _ := filepath.Glob(filepath.Join(flinksFolder, "part-*"))
-	for _, part := range parts {
-		if err := theirs.read(part); err != nil {
-			return err
-		}
-	}
-	if len(ours) != len(theirs) || len(ours) == 0 {
-		return fmt.Errorf("qmd gave %d bars and Flink %d", len(ours), len(theirs))
-	}
-	for bar, vwap := range theirs {
-		if got, found := ours[bar]; !found || !(math.Abs(got-vwap) <= 1e-9*vwap) {
-			return fmt.Errorf("the bar %s with a VWAP of %v is Flink's alone", bar, vwap)
-		}
-	}
-	return nil
+// barsWorkload is ticks → filter → one-minute count, volume and VWAP by symbol → CSV.
+type barsWorkload struct {
+	name    string
+	input   string
+	records int
 }
 
-func (b bars) read(path string) error {
-	file, err := os.Open(path)
+var barsWorkloads = []barsWorkload{
+	{name: "W2", input: "ticks.csv", records: 10_000_000},
+	{name: "W3", input: "ticks.jsonl", records: 3_000_000},
+}
+
+// The model sets nothing for speed: monitoring and the shipped policy are on.
+const barsModel = `
+types:
+  tick: {symbol: string, time_ms: timestamp, price: float, volume: int}
+pipelines:
+  bars:
+    nodes:
+      ticks: {source: file, type: tick, time: time_ms, with: {path: %s, time_format: unix_ms}}
+      traded: {from: ticks, filter: volume > 0}
+      minute:
+        from: traded
+        key: symbol
+        window: 1m
+        aggregate: {trades: count(), volume: sum(volume), vwap: sum(price * volume) / sum(volume)}
+      out: {from: minute, sink: file, with: {path: bars.csv}}
+`
+
+// runBars compares the programs' bars after each round.
+func (c contest) runBars(w barsWorkload) (results []result, err error) {
+	input, flinksBars := filepath.Join(c.dir, w.input), filepath.Join(c.dir, "flinks-bars")
+	if err := ticks.Write(input, w.records); err != nil {
+		return nil, err
+	}
+	peer, err := c.startFlink("Peer", input, strconv.Itoa(runtime.NumCPU()))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer file.Close()
-	reader := csv.NewReader(file)
-	reader.FieldsPerRecord = 5
-	rows, err := reader.ReadAll()
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	defer func() { err = errors.Join(err, peer.close()) }()
+
+	flinksPass := func() (took time.Duration, err error) {
+		if err = os.RemoveAll(flinksBars); err == nil {
+			err = peer.ask(flinksBars, &took)
+		}
+		return took, err
 	}
-	for _, row := range rows {
-		if row[0] == "symbol" {
-			continue
+	return c.alternate(w.records, peer, flinksPass, entrant{w.name, func() (cost measure.Cost, err error) {
+		host, err := c.hostOf(barsModel, w.input)
+		if err == nil {
+			cost, err = measure.Run(host)
 		}
-		if start, err := time.Parse(time.RFC3339, row[1]); err == nil {
-			row[1] = strconv.FormatInt(start.UnixMilli(), 10)
+		if err == nil {
+			err = compareOutputs(filepath.Join(c.dir, "bars.csv"), flinksBars)
 		}
-		bar := row[0] + "," + row[1] + "," + row[2] + "," + row[3]
-		if _, twice := b[bar]; twice {
-			return fmt.Errorf("%s: the bar %s comes twice", path, bar)
-		}
-		if b[bar], err = strconv.ParseFloat(row[4], 64); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	return nil
+		return cost, err
+	}})
 }

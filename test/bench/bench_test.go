@@ -10,13 +10,16 @@ import (
 )
 
 func TestBothProgramsDoTheSameWork(t *testing.T) {
-	c := contest{qmd: filepath.Join(t.TempDir(), "qmd"), flinkLib: flinkrun.Need(t), rounds: 1}
+	c := contest{qmd: filepath.Join(t.TempDir(), "qmd"), flinkLib: flinkrun.Need(t), rounds: 1, dir: t.TempDir()}
 	if output, err := exec.Command("go", "build", "-o", c.qmd, "../../cmd/qmd").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	for _, w := range workloads {
+	if _, err := c.runBumps(20_000); err != nil {
+		t.Errorf("W1: %v", err)
+	}
+	for _, w := range barsWorkloads {
 		w.records = 200_000
-		if _, err := c.run(w); err != nil {
+		if _, err := c.runBars(w); err != nil {
 			t.Errorf("%s: %v", w.name, err)
 		}
 	}
@@ -44,7 +47,7 @@ func TestComparisonNoticesEveryKindOfDifference(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if err := compareBars(filepath.Join(dir, "bars.csv"), dir); (err == nil) != agrees {
+		if err := compareOutputs(filepath.Join(dir, "bars.csv"), dir); (err == nil) != agrees {
 			t.Errorf("against %q: %v", theirs, err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -40,12 +39,7 @@ func (c contest) changes() error {
 }
 
 func (c contest) rescaleFlink(rate, keys int) (result change, err error) {
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return result, err
-	}
-	defer os.RemoveAll(dir)
-	peer, err := startFlink(c.flinkLib, dir, "Rescaler", strconv.Itoa(rate), strconv.Itoa(keys), dir)
+	peer, err := c.startFlink("Rescaler", strconv.Itoa(rate), strconv.Itoa(keys), c.dir)
 	if err != nil {
 		return result, err
 	}

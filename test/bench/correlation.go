@@ -58,24 +58,19 @@ func (c contest) correlation() error {
 
 // tasks times the whole host by the clock, with one task of correlation and with two.
 func (c contest) tasks() error {
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	ticks := int(2_000_000 * c.scale)
+	ticks := c.scaled(2_000_000)
 	var rates [2][]float64
 	var ratios []float64
 	for round := range c.rounds {
 		for side := range rates {
-			if err := os.WriteFile(filepath.Join(dir, "qm.yaml"), fmt.Appendf(nil, correlationModel, ticks, side+1, windowSeconds), 0o644); err != nil {
+			if err := os.WriteFile(filepath.Join(c.dir, "qm.yaml"), fmt.Appendf(nil, correlationModel, ticks, side+1, windowSeconds), 0o644); err != nil {
 				return err
 			}
-			took, _, err := runHost(c.qmd, dir)
+			cost, err := c.runHost(c.dir)
 			if err != nil {
 				return err
 			}
-			rates[side] = append(rates[side], float64(ticks)/took.Seconds()/1e3)
+			rates[side] = append(rates[side], float64(ticks)/cost.Wall.Seconds()/1e3)
 		}
 		ratios = append(ratios, rates[1][round]/rates[0][round])
 	}

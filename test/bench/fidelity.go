@@ -47,11 +47,6 @@ func recordsDue(second float64) (records float64) {
 
 // fidelity runs a policy on one trace both live and simulated.
 func (c contest) fidelity() error {
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	var schedule []string
 	for row, rate := range fidelityTrace {
 		schedule = append(schedule, fmt.Sprintf("%gs=%g", float64(row)*fidelityRow, rate))
@@ -59,13 +54,13 @@ func (c contest) fidelity() error {
 	length := fidelityRow * float64(len(fidelityTrace))
 	model := fmt.Sprintf(fidelityModel, fidelityBound, strings.Join(schedule, ", "), recordsDue(length), fidelityDelay)
 	if err := errors.Join(
-		os.WriteFile(filepath.Join(dir, "qm.yaml"), []byte(model), 0o644),
-		os.WriteFile(filepath.Join(dir, "workload.yaml"), fmt.Appendf(nil, fidelityWorkload, length), 0o644),
-		c.runPinned(dir),
+		os.WriteFile(filepath.Join(c.dir, "qm.yaml"), []byte(model), 0o644),
+		os.WriteFile(filepath.Join(c.dir, "workload.yaml"), fmt.Appendf(nil, fidelityWorkload, length), 0o644),
+		c.runPinned(c.dir),
 	); err != nil {
 		return err
 	}
-	run, err := readCourse(filepath.Join(dir, ".qm", recording.Dir))
+	run, err := readCourse(filepath.Join(c.dir, ".qm", recording.Dir))
 	if err != nil {
 		return err
 	}
@@ -76,7 +71,7 @@ func (c contest) fidelity() error {
 	fmt.Printf("A record should take %g ms, and live took %.1f ms; much more means that the machine was busy.\n\n", 1000*fidelityDelay, 1000*run.busy/run.handled)
 	fmt.Printf("| Run | Late | Cost | Rescales | Error in late | Error in cost |\n%s|\n| live | %s | | |\n", strings.Repeat("|---", 6), live.cells())
 	for _, run := range []struct{ name, flags string }{{"simulated from the model", ""}, {"simulated from the recording", "--recording .qm"}} {
-		runs, err := c.simulate(append([]string{"-C", dir, "--workload", "workload.yaml"}, strings.Fields(run.flags)...)...)
+		runs, err := c.simulate(append([]string{"-C", c.dir, "--workload", "workload.yaml"}, strings.Fields(run.flags)...)...)
 		if err != nil {
 			return err
 		}
@@ -90,7 +85,7 @@ func (c contest) fidelity() error {
 func (c contest) runPinned(dir string) error {
 	ended := make(chan error, 1)
 	go func() {
-		_, _, err := runHost(c.qmd, dir)
+		_, err := c.runHost(dir)
 		ended <- err
 	}()
 	for c.qmctl(append([]string{"-C", dir}, strings.Fields(fidelityPin)...)...).Run() != nil {

@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"time"
 
 	"github.com/qualimaster/qualimaster/test/flinkrun"
 )
@@ -24,20 +22,22 @@ type flink struct {
 	orders  io.WriteCloser
 	answers io.Reader
 	log     bytes.Buffer
-	dir     string
-	passes  int
 }
 
-func startFlink(lib, dir, class string, arguments ...string) (*flink, error) {
+func (c contest) startFlink(class string, arguments ...string) (*flink, error) {
+	dir, err := os.MkdirTemp(c.dir, class)
+	if err != nil {
+		return nil, err
+	}
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
-	java, err := flinkrun.Compile(lib, dir, filepath.Join(dir, class+".java"))
+	java, err := flinkrun.Compile(c.flinkLib, dir, filepath.Join(dir, class+".java"))
 	if err != nil {
 		return nil, err
 	}
 	tuned := []string{"-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages"}
-	f := &flink{dir: dir, process: java.Command(tuned, class, arguments...)}
+	f := &flink{process: java.Command(tuned, class, arguments...)}
 	f.process.Stderr = &f.log
 	if f.orders, err = f.process.StdinPipe(); err != nil {
 		return nil, err
@@ -46,14 +46,6 @@ func startFlink(lib, dir, class string, arguments ...string) (*flink, error) {
 		return nil, err
 	}
 	return f, f.process.Start()
-}
-
-// pass returns the time from Flink's first record to its last bar, and the folder of the bars.
-func (f *flink) pass() (took time.Duration, output string, err error) {
-	f.passes++
-	output = filepath.Join(f.dir, "flink", strconv.Itoa(f.passes))
-	err = f.ask(output, &took)
-	return took, output, err
 }
 
 func (f *flink) ask(line string, answers ...any) error {

@@ -2,11 +2,15 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 // contest is how the two programs are compared.
@@ -16,6 +20,7 @@ type contest struct {
 	warmUps  int
 	rounds   int
 	scale    float64
+	dir      string // of the part that runs
 }
 
 func main() {
@@ -32,12 +37,25 @@ func main() {
 	}
 }
 
+var parts = []struct {
+	name string
+	run  func(contest) error
+}{
+	{"throughput", contest.throughput}, {"start", contest.start}, {"latency", contest.latency}, {"idle", contest.idle},
+	{"changes", contest.changes}, {"commands", contest.commands}, {"overhead", contest.overhead},
+	{"predict", contest.predict}, {"autoscalers", contest.autoscalers}, {"fidelity", contest.fidelity}, {"profiles", contest.profiles},
+	{"correlation", contest.correlation}, {"tasks", contest.tasks},
+	{"flows", contest.flows}, {"workers", contest.workers}, {"failover", contest.failover},
+}
+
 func (c contest) runParts(names []string) (err error) {
 	if c.qmd, err = filepath.Abs(c.qmd); err != nil {
 		return err
 	}
-	all := []string{"throughput", "changes", "commands", "overhead", "predict", "autoscalers", "fidelity", "profiles", "correlation", "tasks", "flows", "workers", "failover"}
-	parts := []func() error{c.throughput, c.changes, c.commands, c.overhead, c.predict, c.autoscalers, c.fidelity, c.profiles, c.correlation, c.tasks, c.flows, c.workers, c.failover}
+	var all []string
+	for _, part := range parts {
+		all = append(all, part.name)
+	}
 	if len(names) == 0 {
 		names = all
 	}
@@ -46,10 +64,24 @@ func (c contest) runParts(names []string) (err error) {
 		if at < 0 {
 			return fmt.Errorf("no benchmark %q; choose from %v", name, all)
 		}
-		if err := parts[at](); err != nil {
+		if c.dir, err = os.MkdirTemp("", "qm-bench"); err != nil {
+			return err
+		}
+		if err := errors.Join(parts[at].run(c), os.RemoveAll(c.dir)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		fmt.Println()
 	}
 	return nil
+}
+
+func (c contest) scaled(records int) int { return int(float64(records) * c.scale) }
+
+func (c contest) runHost(project string, flags ...string) (measure.Cost, error) {
+	return measure.Run(exec.Command(c.qmd, append([]string{"run", project}, flags...)...))
+}
+
+// hostOf returns a host, not yet started, for a model in the part's folder.
+func (c contest) hostOf(model string, values ...any) (*exec.Cmd, error) {
+	return exec.Command(c.qmd, "run", c.dir), os.WriteFile(filepath.Join(c.dir, "qm.yaml"), fmt.Appendf(nil, model, values...), 0o644)
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
@@ -24,27 +23,22 @@ pipelines:
 // overhead compares a run that is monitored, steered and checkpointed every second with one that is not.
 // Both have idle shedders, which cannot be left out: each is one read of a pointer for each batch.
 func (c contest) overhead() error {
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	fmt.Printf("%-14s %9s %10s %8s %15s\n", "overhead", "bare M/s", "with M/s", "cost %", "range")
 	for _, size := range []struct{ records, keys int }{{50_000_000, 500}, {30_000_000, 1_000_000}} {
-		records := int(float64(size.records) * c.scale)
+		records := c.scaled(size.records)
 		var rates [2][]float64
 		var costs []float64
 		for round := range 2 * c.rounds {
 			for _, side := range []int{round % 2, 1 - round%2} {
 				text := fmt.Appendf(nil, overheadModel, []string{"{shipped: false, tick: 1h}", "{}"}[side], records, size.keys)
-				var took time.Duration
-				if err = os.WriteFile(filepath.Join(dir, "qm.yaml"), text, 0o644); err == nil {
-					took, _, err = runHost(c.qmd, dir, "--checkpoint-interval", []string{"0s", "1s"}[side])
+				if err := os.WriteFile(filepath.Join(c.dir, "qm.yaml"), text, 0o644); err != nil {
+					return err
 				}
+				cost, err := c.runHost(c.dir, "--checkpoint-interval", []string{"0s", "1s"}[side])
 				if err != nil {
 					return err
 				}
-				rates[side] = append(rates[side], float64(records)/took.Seconds()/1e6)
+				rates[side] = append(rates[side], float64(records)/cost.Wall.Seconds()/1e6)
 			}
 			costs = append(costs, 100*(1-rates[1][round]/rates[0][round]))
 		}

@@ -50,12 +50,7 @@ const (
 
 // predict calibrates on a run at one rate, and compares what qmctl then predicts for other rates with runs at those.
 func (c contest) predict() error {
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	calibrated := filepath.Join(dir, "calibrated")
+	calibrated := filepath.Join(c.dir, "calibrated")
 	if err := c.runAt(calibrated, calibrationRate); err != nil {
 		return err
 	}
@@ -63,7 +58,7 @@ func (c contest) predict() error {
 		"variant", "rate", "node", "predicted", "live", "error %", "predicted", "live", "error %")
 	worst := make([]float64, len(variants))
 	for _, rate := range []int{150, 500, 700, 1000} {
-		run := filepath.Join(dir, fmt.Sprint(rate))
+		run := filepath.Join(c.dir, fmt.Sprint(rate))
 		if err := c.runAt(run, rate); err != nil {
 			return err
 		}
@@ -91,7 +86,7 @@ func (c contest) runAt(dir string, rate int) error {
 			if err := errors.Join(os.MkdirAll(project, 0o755), os.WriteFile(filepath.Join(project, "qm.yaml"), text, 0o644)); err != nil {
 				return err
 			}
-			_, _, err := runHost(c.qmd, project)
+			_, err := c.runHost(project)
 			return err
 		})
 	}

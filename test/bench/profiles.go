@@ -25,16 +25,11 @@ pipelines:
 // It uses the qmctl beside the host.
 func (c contest) profiles() error {
 	const seen, unseen = "100,200,400,800,1600,3200", "140,280,560,1100,2300,4000"
-	dir, err := os.MkdirTemp("", "qm-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if err := os.WriteFile(filepath.Join(dir, "qm.yaml"), []byte(profiledModel), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(c.dir, "qm.yaml"), []byte(profiledModel), 0o644); err != nil {
 		return err
 	}
 	ask := func(answer any, flags ...string) error {
-		qmctl := exec.Command(filepath.Join(filepath.Dir(c.qmd), "qmctl"), append([]string{"-C", dir, "--json", "profile", "p/work"}, flags...)...)
+		qmctl := exec.Command(filepath.Join(filepath.Dir(c.qmd), "qmctl"), append([]string{"-C", c.dir, "--json", "profile", "p/work"}, flags...)...)
 		qmctl.Stderr = os.Stderr
 		text, err := qmctl.Output()
 		if err != nil {
