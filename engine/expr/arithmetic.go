@@ -57,11 +57,14 @@ func remainder(out *vector, args []*vector) {
 	remainders := out.Ints
 	a, b := operands(args, ints, len(remainders))
 	for i := range remainders {
-		if b[i] == 0 {
+		switch n, divisor := a[i], b[i]; {
+		case divisor == 0:
 			out.fail(i, errModuloByZero)
-			continue
+		case n >= 0 && divisor&(divisor-1) == 0: // a power of two needs no division
+			remainders[i] = n & (divisor - 1)
+		default:
+			remainders[i] = n % divisor
 		}
-		remainders[i] = a[i] % b[i]
 	}
 }
 

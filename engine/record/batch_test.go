@@ -20,7 +20,7 @@ func valueOf(t record.Type) *rapid.Generator[any] {
 		record.Int:       rapid.Int64().AsAny(),
 		record.Float:     rapid.Float64().AsAny(),
 		record.String:    rapid.StringN(0, 5, -1).AsAny(),
-		record.Bytes:     rapid.SliceOfN(rapid.Byte(), 0, 5).AsAny(),
+		record.Bytes:     rapid.SliceOfN(rapid.Byte(), 0, 40).AsAny(),
 		record.Timestamp: rapid.Map(rapid.Int64(), func(ns int64) any { return time.Unix(0, ns).UTC() }),
 	}[t]
 }

@@ -120,9 +120,7 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 			c.AppendRange(src, int(row), int(row)+1)
 		}
 	case c.Offsets != nil:
-		for _, row := range rows {
-			c.AppendText(src.Text(int(row)))
-		}
+		c.gatherTexts(src, rows)
 	case c.Type == Float:
 		c.Floats = gather(c.Floats, src.Floats, rows)
 	case c.Type == Bool:
@@ -130,6 +128,26 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 	default:
 		c.Ints = gather(c.Ints, src.Ints, rows)
 	}
+}
+
+// shortText is the length up to which one move of a fixed size beats a call to copy.
+const shortText = 16
+
+func (c *Column) gatherTexts(src *Column, rows []int32) {
+	old := len(c.Offsets)
+	c.Offsets = slices.Grow(c.Offsets, len(rows))[:old+len(rows)]
+	ends, data, offsets, texts := c.Offsets[old:][:len(rows)], c.Data, src.Offsets, src.Data
+	for i, row := range rows {
+		from, to, at := int(offsets[row]), int(offsets[row+1]), len(data)
+		if to-from <= shortText && from+shortText <= len(texts) && at+shortText <= cap(data) {
+			*(*[shortText]byte)(data[at : at+shortText]) = [shortText]byte(texts[from : from+shortText])
+			data = data[:at+to-from]
+		} else {
+			data = append(data, texts[from:to]...)
+		}
+		ends[i] = uint32(len(data))
+	}
+	c.Data = data
 }
 
 func gather[T any](dst, src []T, rows []int32) []T {

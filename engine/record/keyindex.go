@@ -14,6 +14,8 @@ const (
 	// Up to sparseSlots, Numbers keeps the table nearly empty: a second probe is a
 	// mispredicted branch, which costs more than the rest of the lookup.
 	sparseSlots = 1 << 14
+	// goldenRatio, as a fraction of 2⁶⁴, spreads near numbers far apart when they are multiplied by it.
+	goldenRatio = 0x9e3779b97f4a7c15
 )
 
 // KeyIndex numbers distinct keys 0, 1, 2… in the order first seen, so that per-key state
@@ -91,7 +93,7 @@ func (x *KeyIndex) Numbers(keys *Column, numbers []int32) []int32 {
 	for row, end := range ends {
 		length := int(end) - from
 		if length <= shortKey && from+shortKey <= len(data) {
-			word := binary.LittleEndian.Uint64(data[from:from+shortKey]) & (1<<(8*uint(length)) - 1)
+			word := shortWord(data, from, length)
 			slot := &x.slots[scatter(word, x.salt)&uint64(len(x.slots)-1)]
 			if slot.word == word && slot.length == uint32(length) && slot.next != 0 {
 				numbers[row], from = int32(slot.next-1), int(end)
@@ -118,7 +120,7 @@ func (x *KeyIndex) word(key []byte) (word uint64) {
 
 // scatter lets every bit of word decide the low bits of the result.
 func scatter(word, salt uint64) uint64 {
-	high, low := bits.Mul64(word^salt, 0x9e3779b97f4a7c15)
+	high, low := bits.Mul64(word^salt, goldenRatio)
 	high, low = bits.Mul64(high^low, 0xbf58476d1ce4e5b9)
 	return high ^ low
 }

@@ -16,6 +16,8 @@ const (
 	inboxTakes = int(time.Second / quantum)
 	// parcelBytes is charged for each queued batch, so that tiny ones are bounded too.
 	parcelBytes = 1 << 10
+	// Batches from this size on are joined as they come, which saves copying them again as they leave.
+	joinedRows = record.BatchRows / 4
 )
 
 // inbox queues the records that have reached a node and have not been given to a task.
@@ -27,34 +29,37 @@ type inbox struct {
 	// on idle while it waits for that.
 	ready, idle chan struct{}
 
-	mu       sync.Mutex
-	parcels  []parcel
-	taken    int // rows of the first parcel
-	rows     int
-	bytes    int
-	rowLimit int
-	notFull  chan struct{} // non-nil while full
-	moves    int           // counts all that has come or gone
+	mu      sync.Mutex
+	parcels []parcel
+	taken   int // rows of the first parcel
+	rows    int
+	bytes   int
+	wanted  int           // the rows that the latest take asked for
+	notFull chan struct{} // non-nil while full
+	moves   int           // counts all that has come or gone
 }
 
 func newInbox(n *node) *inbox {
 	return &inbox{
-		node: n, pool: newBatchPool(n.Inputs), rowLimit: inboxTakes,
+		node: n, pool: newBatchPool(n.Inputs), wanted: 1,
 		ready: make(chan struct{}, 1), idle: make(chan struct{}),
 	}
 }
 
 // push queues a copy of the parcel's records.
 func (q *inbox) push(p parcel) error {
-	p = q.pool.copyOf(p)
 	p.mark, p.round = noWatermark, q.node.cycle.join(p.round, p.rows())
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.parcels = append(q.parcels, p)
+	if last := len(q.parcels) - 1; last >= 0 && q.joins(q.parcels[last], p) {
+		q.parcels[last].batch.AppendRange(p.batch, 0, p.rows())
+	} else {
+		q.parcels, q.bytes = append(q.parcels, q.pool.copyOf(p)), q.bytes+parcelBytes
+	}
 	q.rows += p.rows()
-	q.bytes += p.batch.Size() + parcelBytes
-	if q.notFull == nil && (q.rows >= q.rowLimit || q.bytes >= inboxBytes) {
+	q.bytes += p.batch.Size()
+	if q.notFull == nil && (q.rows >= q.wanted*inboxTakes || q.bytes >= inboxBytes) {
 		q.notFull = make(chan struct{})
 	}
 	q.signal()
@@ -62,6 +67,11 @@ func (q *inbox) push(p parcel) error {
 		return fmt.Errorf("over %d MiB of records wait on its cycle; they multiply faster than they leave it", maxCycleBytes>>20)
 	}
 	return nil
+}
+
+// joins tells whether next may go in ahead of last's watermark, which holds after it all the more.
+func (q *inbox) joins(last, next parcel) bool {
+	return last.batch != nil && last.isLike(next) && next.rows() >= joinedRows && last.rows()+next.rows() <= q.wanted
 }
 
 // advance queues a watermark behind all records so far.
@@ -127,8 +137,8 @@ func (q *inbox) take(rows int) (taken parcel, ok bool) {
 	q.moves++
 
 	// Senders wake at half the limit, not for every batch.
-	q.rowLimit = rows * inboxTakes
-	if q.notFull != nil && q.rows <= q.rowLimit/2 && q.bytes <= inboxBytes/2 {
+	q.wanted = rows
+	if q.notFull != nil && q.rows <= rows*inboxTakes/2 && q.bytes <= inboxBytes/2 {
 		close(q.notFull)
 		q.notFull = nil
 	}
@@ -142,7 +152,7 @@ func (q *inbox) takesWhole(rows int) bool {
 }
 
 func (q *inbox) fill(into *parcel, rows int) {
-	for rows > 0 && len(q.parcels) > 0 && q.parcels[0].input == into.input && q.parcels[0].round == into.round {
+	for rows > 0 && len(q.parcels) > 0 && q.parcels[0].isLike(*into) {
 		first := q.parcels[0]
 		to := min(first.batch.Len(), q.taken+rows)
 		into.batch.AppendRange(first.batch, q.taken, to)

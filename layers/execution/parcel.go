@@ -30,6 +30,9 @@ func (p parcel) rows() int {
 	return p.batch.Len()
 }
 
+// isLike tells whether two parcels' records may share a batch.
+func (p parcel) isLike(other parcel) bool { return p.input == other.input && p.round == other.round }
+
 // saved returns a copy for a checkpoint, from the given row on.
 func (p parcel) saved(from int) checkpoint.Parcel {
 	saved := checkpoint.Parcel{Input: p.input, Watermark: p.mark.time}

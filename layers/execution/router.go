@@ -17,8 +17,12 @@ type router struct {
 	owners  []int // the task of each partition
 	weights []int64
 	weighed int
-	rows    [][]int32 // of each task, while splitting a batch
 	turn    int
+	grouper *record.KeyGrouper
+
+	// While a batch is split: the partition of each row, and the rows of each task.
+	partitions []int32
+	rows       [][]int32
 }
 
 type routedInput struct {
@@ -28,7 +32,7 @@ type routedInput struct {
 }
 
 func newRouter(n *node, tasks int, owners []int, weights []int64) *router {
-	r := &router{pool: n.inbox.pool, owners: owners, weights: weights, rows: make([][]int32, tasks)}
+	r := &router{pool: n.inbox.pool, owners: owners, weights: weights, grouper: record.NewKeyGrouper(len(owners)), rows: make([][]int32, tasks)}
 	for i, input := range n.Inputs {
 		r.inputs = append(r.inputs, routedInput{n.Groupings[i], record.NewKeyEncoder(input.Schema, input.Key), input.Key})
 	}
@@ -72,7 +76,15 @@ func (r *router) route(p parcel, give func(task int, p parcel)) {
 }
 
 func (r *router) split(p parcel, give func(task int, p parcel)) {
-	r.sort(p)
+	r.weigh(p)
+	owners, rows := r.owners, r.rows
+	for task := range rows {
+		rows[task] = rows[task][:0]
+	}
+	for row, partition := range r.partitions {
+		own := &rows[owners[partition]]
+		*own = append(*own, int32(row))
+	}
 	for task, rows := range r.rows {
 		if len(rows) == 0 {
 			continue
@@ -90,36 +102,29 @@ func (r *router) split(p parcel, give func(task int, p parcel)) {
 func (r *router) sample(p parcel) {
 	const smallParcel, everyNthLarge = 128, 16
 	if r.turn++; p.rows() <= smallParcel || r.turn%everyNthLarge == 0 {
-		r.sort(p)
+		r.weigh(p)
 	}
 }
 
-// sort lists the rows of each task, and weighs their partitions.
-func (r *router) sort(p parcel) {
-	for task := range r.rows {
-		r.rows[task] = r.rows[task][:0]
-	}
-	partitions := len(r.owners)
+// weigh finds the partition of each row, and counts it.
+func (r *router) weigh(p parcel) {
 	if in := r.inputs[p.input]; in.grouping == model.Direct {
-		for row, number := range p.batch.Column(in.key[0]).Ints {
-			r.place(row, (int(number%int64(partitions))+partitions)%partitions)
+		count := int64(len(r.owners))
+		r.partitions = r.partitions[:0]
+		for _, number := range p.batch.Column(in.key[0]).Ints {
+			r.partitions = append(r.partitions, int32((number%count+count)%count))
 		}
 	} else {
-		keys := in.keys.Encode(p.batch)
-		for row := range keys.Len() {
-			r.place(row, int(record.KeyGroup(keys.Text(row), partitions)))
-		}
+		r.partitions = r.grouper.Groups(in.keys.Encode(p.batch), r.partitions)
+	}
+	weights := r.weights
+	for _, partition := range r.partitions {
+		weights[partition]++
 	}
 	if r.weighed += p.rows(); r.weighed >= weighAfter {
-		for i := range r.weights {
-			r.weights[i] /= 2
+		for i := range weights {
+			weights[i] /= 2
 		}
 		r.weighed = 0
 	}
-}
-
-func (r *router) place(row, partition int) {
-	r.weights[partition]++
-	task := r.owners[partition]
-	r.rows[task] = append(r.rows[task], int32(row))
 }

@@ -79,11 +79,13 @@ func (t *task) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 	// The first columns are borrowed from in, and are replaced before their next use.
 	added := t.result.Columns[copy(t.result.Columns, in.Columns):]
 	n, by := &added[0], &added[1]
-	n.Truncate(0)
-	for _, key := range t.Numbers(input, in) {
-		t.Values[key]++
-		n.Ints = append(n.Ints, t.Values[key])
+	keys := t.Numbers(input, in)
+	counts, running := t.Values, n.Ints[:0]
+	for _, key := range keys {
+		counts[key]++
+		running = append(running, counts[key])
 	}
+	n.Ints = running
 	by.Truncate(in.Len())
 	for by.Len() < in.Len() {
 		by.AppendString(t.member)
