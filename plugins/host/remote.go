@@ -11,8 +11,12 @@ import (
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-// closeWait is how long an algorithm's Close may take.
-const closeWait = 2 * time.Second
+const (
+	// closeWait is how long an algorithm's Close may take.
+	closeWait = 2 * time.Second
+	// callCost is the most that a call's own copying takes on one machine. Beyond that, it has waited for a processor.
+	callCost = time.Millisecond
+)
 
 // remote is a task in a plugin process.
 type remote struct {
@@ -24,6 +28,7 @@ type remote struct {
 	inputs, outputs []*wire.Codec
 	watchdog        watchdog
 	notesEnded      chan struct{}
+	waited          time.Duration // for the plugin, in the latest call
 	// What the program says of the member and its family.
 	format     string
 	replicated bool
@@ -85,8 +90,10 @@ func (t *remote) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 		next, err := codec.Write(t.writer, wire.Process, input, in, from)
 		if err != nil {
 			out.Reject(from, err)
-		} else if _, err := t.call(func(f wire.Frame) error { return t.result(f, out, from, next) }); err != nil {
+		} else if worked, err := t.call(func(f wire.Frame) error { return t.result(f, out, from, next) }); err != nil {
 			return err
+		} else if t.process.far == nil {
+			t.reportTransit(max(0, t.waited-time.Duration(worked)-callCost))
 		}
 		from = next
 	}
@@ -195,16 +202,20 @@ func (t *remote) call(take func(wire.Frame) error) (int64, error) {
 	t.watchdog.hear()
 	t.watchdog.resume()
 	defer t.watchdog.pause()
+	since := time.Now()
 	if err := t.writer.Flush(); err != nil || t.ended() {
 		return 0, t.failure(err)
 	}
-	for {
+	for t.waited = 0; ; since = time.Now() {
 		frame, err := t.reader.Next()
+		t.waited += time.Since(since)
 		switch {
 		case err != nil:
 			return 0, t.failure(err)
 		case frame.Kind == wire.Done:
-			t.reportTransit()
+			if far := t.process.far; far != nil {
+				t.reportTransit(time.Duration(far.transit.Load()))
+			}
 			return frame.Number, nil
 		case frame.Kind == wire.Failed:
 			return 0, errors.New(frame.Text())
@@ -222,9 +233,9 @@ func (t *remote) call(take func(wire.Frame) error) (int64, error) {
 	}
 }
 
-func (t *remote) reportTransit() {
-	if host, hears := t.host.(sdk.Distant); hears && t.process.far != nil {
-		host.InTransit(time.Duration(t.process.far.transit.Load()))
+func (t *remote) reportTransit(took time.Duration) {
+	if host, hears := t.host.(sdk.Distant); hears {
+		host.InTransit(took)
 	}
 }
 

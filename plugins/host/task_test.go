@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/qualimaster/qualimaster/plugins/host"
 	"github.com/qualimaster/qualimaster/plugins/internal/tasktest"
 	"github.com/qualimaster/qualimaster/plugins/internal/wire"
@@ -208,6 +210,25 @@ func TestOnlySilenceIsFatal(t *testing.T) {
 	must(t, idle.processOne())
 	for _, task := range []*running{idle, plodding, blocked} {
 		must(t, errors.Join(tasktest.ToldBy(task.setup).Restarts...))
+	}
+}
+
+func TestWaitingForAProcessorIsToldFromWork(t *testing.T) {
+	t.Parallel()
+	const work, wait = 3 * shortDeadline, 300 * time.Millisecond
+	task := start(t, subprocess, "plod", 0)
+	must(t, syscall.Kill(task.pid(), syscall.SIGSTOP))
+	tasktest.Eventually(t, "all its threads stand still", func() bool {
+		threads, err := procfs.AllThreads(task.pid())
+		return err == nil && !slices.ContainsFunc(threads, func(thread procfs.Proc) bool {
+			stat, _ := thread.Stat()
+			return stat.State != "T"
+		})
+	})
+	time.AfterFunc(wait, func() { _ = syscall.Kill(task.pid(), syscall.SIGCONT) })
+	must(t, task.processOne())
+	if told := tasktest.ToldBy(task.setup).InTransit; told < wait/10 || told >= work {
+		t.Errorf("%v of waiting and %v of work were told as %v in transit", wait, work, told)
 	}
 }
 

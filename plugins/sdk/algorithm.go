@@ -109,7 +109,8 @@ type Supervised interface {
 
 // Distant is a Host that wants to know how much of a call's time was not the algorithm's. Only the plugin host calls it.
 type Distant interface {
-	// InTransit says how long the call that is ending has been on its way to another machine and back.
+	// InTransit says how long the call that is ending has been on its way: to another machine and back,
+	// or waiting for a processor.
 	InTransit(time.Duration)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/qualimaster/qualimaster/plugins/internal/wire"
 )
@@ -68,7 +69,9 @@ func (s *server) call(frame wire.Frame) (result int64, err error) {
 			return 0, err
 		}
 		s.answer.rows = in.Len()
-		return 0, s.algorithm.Process(int(frame.Number), in, &s.answer)
+		began := time.Now()
+		err = s.algorithm.Process(int(frame.Number), in, &s.answer)
+		return int64(time.Since(began)), err
 	case wire.Advance:
 		return s.algorithm.Advance(frame.Number, &s.answer)
 	case wire.Set:

@@ -105,6 +105,7 @@ type Told struct {
 	Requests  []sdk.Request
 	Progress  int
 	Restarts  []error
+	InTransit time.Duration
 }
 
 // Host is an sdk.Host that keeps what it is told.
@@ -118,7 +119,14 @@ func ToldBy(setup sdk.Setup) Told {
 	h := setup.Host.(*Host)
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return Told{maps.Clone(h.told.Qualities), slices.Clone(h.told.Requests), h.told.Progress, slices.Clone(h.told.Restarts)}
+	return Told{maps.Clone(h.told.Qualities), slices.Clone(h.told.Requests), h.told.Progress, slices.Clone(h.told.Restarts), h.told.InTransit}
+}
+
+// InTransit implements sdk.Distant.
+func (h *Host) InTransit(took time.Duration) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.told.InTransit += took
 }
 
 // Report implements sdk.Host.

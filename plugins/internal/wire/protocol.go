@@ -46,7 +46,7 @@ const (
 
 // Answers, from the plugin. State also goes to it.
 const (
-	Done      Kind = iota + 32 // number: the result of Advance
+	Done      Kind = iota + 32 // number: the result of Advance, or the nanoseconds that Process took
 	Failed                     // body: text
 	Emit                       // number: output; body: batch
 	Reject                     // number: row; body: text
