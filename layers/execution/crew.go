@@ -42,7 +42,7 @@ func (c *crew) start(cuts *gate) {
 		t.clock.Store(clocks[i])
 	}
 	c.node.meter.beginEpoch(clocks...)
-	c.pace.learnt.Store(0)
+	c.pace.forget()
 	c.node.transit.mean.Store(0)
 	c.employ(lookahead, func(p parcel) {
 		if err := c.handle(p, outlets[p.task]); err != nil {
