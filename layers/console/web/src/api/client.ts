@@ -40,3 +40,4 @@ export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
 export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
+credential.subscribe(() => queries.clear());

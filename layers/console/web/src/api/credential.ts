@@ -2,11 +2,23 @@ import { notify } from "../ui/notices";
 import { store } from "../ui/store";
 
 const key = "qm.session.1";
+const userKey = "qm.user.1";
 
 /** The session's token, or else why there is none. A tab keeps its own, and a new tab starts with the latest. */
 export const credential = store<{ token: string | null; why?: string }>({
   token: sessionStorage.getItem(key) ?? localStorage.getItem(key),
 });
+
+/** Whose unsaved work the tab holds. It outlasts their session; whatever keeps such work forgets it when this changes. */
+export const user = store(sessionStorage.getItem(userKey));
+
+/** Gives the tab to the holder of the session, with nothing stored in it by another. */
+export function admit(name: string) {
+  if (name === user.get()) return;
+  for (const stored of Object.keys(sessionStorage)) if (stored !== key) sessionStorage.removeItem(stored);
+  sessionStorage.setItem(userKey, name);
+  user.set(name);
+}
 
 export function signOut(why: string) {
   for (const storage of [sessionStorage, localStorage]) {

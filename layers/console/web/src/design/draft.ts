@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { createContext, use, useEffect, useMemo, useState } from "react";
 import { api, body, type Schemas } from "../api/client";
+import { user } from "../api/credential";
 import { store } from "../ui/store";
 import { Model } from "./model";
 import type { Path } from "./tree";
@@ -24,6 +25,7 @@ addEventListener("beforeunload", (event) => {
 });
 
 export const discard = () => history.set({ versions: [], now: 0 });
+user.subscribe(discard);
 
 export function travel(steps: number) {
   const { versions, now } = history.get();

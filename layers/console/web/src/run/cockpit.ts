@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, body, queries, type Schemas } from "../api/client";
+import { user } from "../api/credential";
 import { go, useRoute } from "../shell/route";
 import { notify } from "../ui/notices";
 import { store } from "../ui/store";
@@ -12,6 +13,7 @@ export const limits = { charts: 24, series: 8 };
 const queryKey = ["cockpits"];
 /** Changes that are not saved, by cockpit, or by pipeline for an overview. They last until the tab is closed or reloaded. */
 const drafts = store(new Map<string, Cockpit>());
+user.subscribe(() => drafts.set(new Map()));
 
 function overview(pipeline: string, isJob: boolean): Cockpit {
   const charts = [["input_rate", "output_rate"], ...(isJob ? [["load"], ["backlog"]] : [["load", "slots"], ["latency_p99"]])];

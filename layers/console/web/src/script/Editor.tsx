@@ -5,6 +5,7 @@ import { Annotation, Compartment, EditorState } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { useEffect, useEffectEvent, useRef } from "react";
 import type { Schemas } from "../api/client";
+import { user } from "../api/credential";
 import { useTheme } from "../ui/theme";
 import { assistance } from "./completion";
 import { lineNear, marking, setup } from "./setup";
@@ -30,6 +31,7 @@ const fromOutside = Annotation.define<boolean>();
 const fields = { history: historyField };
 /** The cursor and the steps to undo, of the files that have been open. */
 const left = new Map<string, { doc: string }>();
+user.subscribe(() => left.clear());
 
 const withNewlines = (text: string) => text.replace(/\r\n?/g, "\n");
 

@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import { user } from "../api/credential";
 import { store } from "../ui/store";
 
 /** What is to become of one of the project's files. */
@@ -18,6 +19,7 @@ const key = "qm.draft.1";
 
 /** It outlasts a change of page, and a reload. */
 export const draft = store(JSON.parse(sessionStorage.getItem(key) ?? "{}") as Draft);
+user.subscribe(() => draft.set({}));
 
 addEventListener("beforeunload", (event) => {
   if (Object.keys(draft.get()).length > 0) event.preventDefault();

@@ -2,7 +2,7 @@ import "./shell.css";
 import { useQuery } from "@tanstack/react-query";
 import { Component, Suspense, useEffect, type ReactNode } from "react";
 import { api, body, queries } from "../api/client";
-import { credential, signOut } from "../api/credential";
+import { admit, credential, signOut } from "../api/credential";
 import { beat } from "../api/live";
 import { SessionContext, useSession } from "../api/session";
 import { clock } from "../ui/format";
@@ -18,9 +18,6 @@ const patience = 8000;
 
 export function App() {
   const { token, why } = credential.useValue();
-  useEffect(() => {
-    if (!token) queries.clear();
-  }, [token]);
   return token ? <SignedIn key={token} token={token} /> : <Door why={why} />;
 }
 
@@ -48,7 +45,11 @@ function Door({ why }: { why?: string }) {
 function SignedIn({ token }: { token: string }) {
   const session = useQuery({
     queryKey: ["session", token],
-    queryFn: () => body(api.GET("/api/v1/session", { signal: AbortSignal.timeout(patience) })),
+    queryFn: async () => {
+      const holder = await body(api.GET("/api/v1/session", { signal: AbortSignal.timeout(patience) }));
+      if (token === credential.get().token) admit(holder.name);
+      return holder;
+    },
     refetchInterval: beat,
   });
   const gone = session.errorUpdatedAt > session.dataUpdatedAt;

@@ -10,6 +10,7 @@ export function store<T>(value: T) {
   };
   return {
     get,
+    subscribe,
     set: (next: T) => {
       value = next;
       listeners.forEach((listener) => listener());
