@@ -14,6 +14,11 @@ export function useStatus(): Schemas["Status"] | undefined {
   }).data;
 }
 
+/** The policy's status with its details. */
+export function usePolicy() {
+  return useQuery({ queryKey: ["policy"], queryFn: ({ signal }) => body(api.GET("/api/v1/policy", { signal })), refetchInterval: beat });
+}
+
 /** Gives commands in qmctl's words, tells how each went, and then refreshes what is on view. */
 export function useCommand() {
   return useMutation({

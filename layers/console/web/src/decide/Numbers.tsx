@@ -1,14 +1,13 @@
-import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { api, body, type Schemas } from "../api/client";
-import { beat, useCommand } from "../api/live";
+import type { Schemas } from "../api/client";
+import { useCommand, usePolicy } from "../api/live";
 import { useObservables } from "../api/observables";
 import { useSession } from "../api/session";
 import { Empty } from "../ui/parts";
 import { Place } from "./Place";
 
 export function Settings() {
-  const policy = useQuery({ queryKey: ["policy"], queryFn: () => body(api.GET("/api/v1/policy")), refetchInterval: 2 * beat }).data;
+  const policy = usePolicy().data;
   if (!policy) return null;
   const settings = policy.details.settings?.toSorted((a, b) => a.name.localeCompare(b.name)) ?? [];
   if (settings.length === 0) return <Empty>The scripts declare no settings.</Empty>;

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { api, body, queries, type Schemas } from "../api/client";
 import { useStatus } from "../api/live";
 import { notify } from "../ui/notices";
-import { Badge, Callout, Dialog, Field, Switch } from "../ui/parts";
+import { Badge, Callout, Dialog, ReasonField, Switch } from "../ui/parts";
 import { useDraft } from "./draft";
 import { pipelineGraph } from "./graph";
 
@@ -65,9 +65,7 @@ export function ApplyDialog({ onClose }: { onClose: () => void }) {
           <Choice label="Discard their state, and start them from the beginning" on={fresh} onChange={setFresh} />
         </>
       )}
-      <Field label="Reason" hint="For the decision log.">
-        <input value={reason} onChange={(event) => setReason(event.target.value)} />
-      </Field>
+      <ReasonField reason={reason} onChange={setReason} />
       {error && <Callout>{error.message}</Callout>}
     </Dialog>
   );

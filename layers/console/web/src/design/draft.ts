@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { createContext, use, useEffect, useMemo, useState } from "react";
+import { createContext, use, useMemo, useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { user } from "../api/credential";
+import { useCalm } from "../ui/calm";
 import { store } from "../ui/store";
 import { Model } from "./model";
 import type { Path } from "./tree";
@@ -52,15 +53,6 @@ export function useDraft(): Draft {
   return draft;
 }
 
-function useCalm<T>(value: T): T {
-  const [calm, setCalm] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setCalm(value), pause);
-    return () => clearTimeout(timer);
-  }, [value]);
-  return calm;
-}
-
 /** The saved model, with the edits of it. One hook reads both, so that a save changes them in one render. */
 export function useDesign() {
   const { data, error } = useQuery({ queryKey: ["design"], queryFn: ({ signal }) => body(api.GET("/api/v1/design", { signal })) });
@@ -71,7 +63,7 @@ export function useDesign() {
 export function useDrafting(design: Schemas["Design"], { versions, now }: Edits) {
   const saved = useMemo(() => new Model(design.revision, design.files), [design.revision, design.files]);
   const model = (now > 0 && versions[now]) || saved;
-  const calm = useCalm(model);
+  const calm = useCalm(model, pause);
   const asked = useMemo(() => calm.draft(), [calm]);
   const reviewing = useQuery({
     queryKey: ["review", asked],

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { Callout, Dialog, Field } from "../ui/parts";
+import { Callout, Dialog, ReasonField } from "../ui/parts";
 import { editsOf, type Draft } from "./draft";
 import type { useSave } from "./trials";
 
@@ -21,9 +21,7 @@ export function SaveDialog({ draft, save, onClose }: { draft: Draft; save: Retur
           </li>
         ))}
       </ul>
-      <Field label="Reason" hint="For the decision log; it may be left empty.">
-        <input maxLength={2000} value={reason} onChange={(event) => setReason(event.target.value)} />
-      </Field>
+      <ReasonField reason={reason} onChange={setReason} />
       {save.error && <Callout>{save.error.message}</Callout>}
     </Dialog>
   );

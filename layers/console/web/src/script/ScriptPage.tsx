@@ -1,8 +1,8 @@
 import "./script.css";
 import { useQuery } from "@tanstack/react-query";
 import { useMemo, useState, type KeyboardEvent } from "react";
-import { api, body, type Schemas } from "../api/client";
-import { beat } from "../api/live";
+import type { Schemas } from "../api/client";
+import { usePolicy } from "../api/live";
 import { useSession } from "../api/session";
 import { useRoute } from "../shell/route";
 import { plural } from "../ui/format";
@@ -23,11 +23,7 @@ const tabs = ["Problems", "Tests", "Comparison", "Shadow", "Revisions"] as const
 
 export default function ScriptPage() {
   const folder = useQuery(folderQuery);
-  const policy = useQuery({
-    queryKey: ["policy"],
-    queryFn: ({ signal }) => body(api.GET("/api/v1/policy", { signal })),
-    refetchInterval: beat,
-  });
+  const policy = usePolicy();
   if (folder.data && policy.data) return <Workbench folder={folder.data} policy={policy.data} />;
   const error = folder.error ?? policy.error;
   return error && <Callout>{error.message}</Callout>;

@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 import { api, body, queries, type Schemas } from "../api/client";
+import { useCalm } from "../ui/calm";
 import { notify } from "../ui/notices";
 import { editsOf, rebase, type Draft } from "./draft";
 import { pathIn, textQuery } from "./files";
@@ -10,11 +10,7 @@ const lull = 350;
 
 /** The faults of the draft. While `current` is false they are those of an earlier one. */
 export function useCheck(draft: Draft, folder: Schemas["ScriptFolder"], enabled: boolean) {
-  const [rested, setRested] = useState(draft);
-  useEffect(() => {
-    const timer = setTimeout(() => setRested(draft), lull);
-    return () => clearTimeout(timer);
-  }, [draft]);
+  const rested = useCalm(draft, lull);
   const check = useQuery({
     queryKey: ["script check", editsOf(rested), folder],
     queryFn: ({ signal }) => body(api.POST("/api/v1/scripts/check", { body: { edits: editsOf(rested) }, signal })),

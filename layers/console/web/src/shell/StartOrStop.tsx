@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { Schemas } from "../api/client";
 import { useCommand } from "../api/live";
 import { useSession } from "../api/session";
-import { Dialog, Field } from "../ui/parts";
+import { Dialog, ReasonField } from "../ui/parts";
 
 /** Starts a pipeline that is at rest, and else stops it, after asking. */
 export function StartOrStop({ name, pipeline, primary }: { name: string; pipeline: Schemas["PipelineStatus"]; primary?: boolean }) {
@@ -33,9 +33,7 @@ export function StartOrStop({ name, pipeline, primary }: { name: string; pipelin
         <Dialog title={`Stop ${name}?`} action="Stop" onSubmit={stop} onClose={close}>
           {pipeline.job && <p>This ends the watch, and leaves the job running.</p>}
           <p>It stays stopped until someone starts it; the policy will not.</p>
-          <Field label="Reason" hint="For the decision log; it may be left empty.">
-            <input maxLength={2000} value={reason} onChange={(event) => setReason(event.target.value)} />
-          </Field>
+          <ReasonField reason={reason} onChange={setReason} />
         </Dialog>
       )}
     </>

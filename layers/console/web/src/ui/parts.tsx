@@ -44,6 +44,14 @@ export function Field({ label, hint, children }: { label: string; hint?: ReactNo
   );
 }
 
+export function ReasonField({ reason, onChange }: { reason: string; onChange: (reason: string) => void }) {
+  return (
+    <Field label="Reason" hint="For the decision log; it may be left empty.">
+      <input maxLength={2000} value={reason} onChange={(event) => onChange(event.target.value)} />
+    </Field>
+  );
+}
+
 export function Switch(props: { label: string; on: boolean; disabled?: boolean; onChange: (on: boolean) => void }) {
   return (
     <button
