@@ -27,16 +27,10 @@ func (s *Sandbox) CompileCovered(scripts []engine.Script) (*Policy, error) {
 }
 
 func (s *Sandbox) compile(scripts []engine.Script, covered bool) (*Policy, error) {
-	source, faults := prepare(module.Request{Scripts: scripts, Covered: covered})
+	p, loaded, faults := s.open(module.Request{Scripts: scripts, Covered: covered})
 	if len(faults) > 0 {
 		return nil, faults
 	}
-	p := &Policy{sandbox: s, source: source}
-	proc, loaded, faults := p.acquire()
-	if len(faults) > 0 {
-		return nil, faults
-	}
-	s.release(proc)
 	if err := json.Unmarshal(loaded.Manifest, &p.manifest); err != nil {
 		return nil, fault.List{{Message: err.Error()}}
 	}
@@ -52,6 +46,20 @@ func (s *Sandbox) compile(scripts []engine.Script, covered bool) (*Policy, error
 		p.noteRan(loaded.Ran)
 	}
 	return p, nil
+}
+
+// open loads scripts into a process, and returns its reply with the policy that it now holds.
+func (s *Sandbox) open(source module.Request) (*Policy, reply, fault.List) {
+	source, faults := prepare(source)
+	if len(faults) > 0 {
+		return nil, reply{}, faults
+	}
+	p := &Policy{sandbox: s, source: source}
+	proc, loaded, faults := p.acquire()
+	if len(faults) == 0 {
+		s.release(proc)
+	}
+	return p, loaded, faults
 }
 
 // prepare refuses what is too large to be sent.

@@ -11,15 +11,9 @@ import (
 // Tests runs a spec as a script would be run, and returns the tests that it declares. It may
 // require the modules. The error is a fault.List.
 func (s *Sandbox) Tests(spec engine.Script, modules []engine.Script) ([]*yamldoc.Node, error) {
-	source, faults := prepare(module.Request{Scripts: append(slices.Clip(modules), spec), Spec: spec.Name})
+	p, loaded, faults := s.open(module.Request{Scripts: append(slices.Clip(modules), spec), Spec: spec.Name})
 	if len(faults) > 0 {
 		return nil, faults
 	}
-	p := &Policy{sandbox: s, source: source}
-	proc, loaded, faults := p.acquire()
-	if len(faults) > 0 {
-		return nil, faults
-	}
-	s.release(proc)
 	return loaded.Tests, p.Close()
 }

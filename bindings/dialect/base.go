@@ -112,7 +112,7 @@ func try(l *lua.LState) (results []lua.LValue, thrown lua.LValue) {
 func contents(l *lua.LState) *lua.LTable {
 	if v, ok := l.Get(1).(*lua.LUserData); ok {
 		if handler := l.GetMetaField(v, ContentsEvent); handler != lua.LNil {
-			return apply(l, handler, v).(*lua.LTable)
+			return Apply(l, handler, v).(*lua.LTable)
 		}
 	}
 	return l.CheckTable(1)

@@ -67,7 +67,7 @@ func ToString(l *lua.LState, v lua.LValue) string {
 		return text
 	}
 	if handler := l.GetMetaField(v, "__tostring"); handler != lua.LNil {
-		text, ok := asString(apply(l, handler, v))
+		text, ok := asString(Apply(l, handler, v))
 		if !ok {
 			l.RaiseError("__tostring must return a string")
 		}

@@ -59,8 +59,8 @@ func Return(l *lua.LState, values ...lua.LValue) int {
 	return len(values)
 }
 
-// apply calls fn for one result.
-func apply(l *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
+// Apply calls fn for one result.
+func Apply(l *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
 	l.Push(fn)
 	l.Call(Return(l, args...), 1)
 	result := l.Get(-1)
@@ -72,7 +72,7 @@ func apply(l *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
 func binaryEvent(l *lua.LState, event, action string, a, b lua.LValue, firstFits bool) lua.LValue {
 	for _, operand := range []lua.LValue{a, b} {
 		if handler := l.GetMetaField(operand, event); handler != lua.LNil && operand.Type() != lua.LTString {
-			return apply(l, handler, a, b)
+			return Apply(l, handler, a, b)
 		}
 	}
 	if firstFits {
@@ -169,7 +169,7 @@ func set(l *lua.LState) int {
 		case handler == lua.LNil:
 			l.RaiseError("attempt to index a %s value", target.Type())
 		case handler.Type() == lua.LTFunction:
-			apply(l, handler, target, key, value)
+			Apply(l, handler, target, key, value)
 			return 0
 		}
 		target = handler

@@ -153,7 +153,7 @@ func replacement(m *matcher, with lua.LValue, start, end int) string {
 	if with.Type() == lua.LTTable {
 		value = m.l.GetTable(with, m.capture(0, start, end))
 	} else {
-		value = apply(m.l, with, m.results(start, end)...)
+		value = Apply(m.l, with, m.results(start, end)...)
 	}
 	if lua.LVIsFalse(value) {
 		return m.text[start:end]

@@ -82,7 +82,7 @@ func sortItems(l *lua.LState) int {
 	t, less := l.CheckTable(1), l.LessThan
 	if l.Get(2) != lua.LNil {
 		fn := l.CheckFunction(2)
-		less = func(a, b lua.LValue) bool { return lua.LVAsBool(apply(l, fn, a, b)) }
+		less = func(a, b lua.LValue) bool { return lua.LVAsBool(Apply(l, fn, a, b)) }
 	}
 	beforeChange(l, t)
 	items := make([]lua.LValue, t.Len())

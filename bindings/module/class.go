@@ -187,16 +187,6 @@ func argument[T any](l *lua.LState, n int) (value T, ok bool) {
 	return value, ok
 }
 
-// ask calls a script's function for its first result.
-func ask(l *lua.LState, function *lua.LFunction, about lua.LValue) lua.LValue {
-	l.Push(function)
-	l.Push(about)
-	l.Call(1, 1)
-	answer := l.Get(-1)
-	l.Pop(1)
-	return answer
-}
-
 // describe names a value in a message about its type.
 func describe(v lua.LValue) string {
 	switch v := v.(type) {

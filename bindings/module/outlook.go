@@ -27,9 +27,7 @@ var forecastMethod = method("forecast", []param{{"seconds", "number"}}, "number,
 		if !known {
 			r.unknown(l, n, "forecast")
 		}
-		l.Push(lua.LNumber(expected.Rate))
-		l.Push(lua.LNumber(expected.Error))
-		return 2
+		return dialect.Return(l, lua.LNumber(expected.Rate), lua.LNumber(expected.Error))
 	})
 
 func spanArgument(l *lua.LState, n int) time.Duration {

@@ -54,7 +54,7 @@ var bestMethod = method("best", []param{{"wanted?", "fun(algorithm: " + algorith
 		dialect.Charge(l, ranking.Len())
 		for i := 1; i <= ranking.Len(); i++ {
 			a := ranking.RawGetInt(i).(*lua.LUserData)
-			if (wanted == nil || lua.LVAsBool(ask(l, wanted, a))) && objectionField.get(r, l, a.Value) == lua.LNil {
+			if (wanted == nil || lua.LVAsBool(dialect.Apply(l, wanted, a))) && objectionField.get(r, l, a.Value) == lua.LNil {
 				return dialect.Return(l, a)
 			}
 		}

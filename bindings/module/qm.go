@@ -47,12 +47,7 @@ func answers(l *lua.LState) iter.Seq2[lua.LValue, lua.LValue] {
 	return func(yield func(item, answer lua.LValue) bool) {
 		for i := 1; items.RawGetInt(i) != lua.LNil; i++ {
 			dialect.Charge(l, 1)
-			item := items.RawGetInt(i)
-			l.Push(ask)
-			l.Push(item)
-			l.Call(1, 1)
-			answer := l.Get(-1)
-			if l.Pop(1); !yield(item, answer) {
+			if item := items.RawGetInt(i); !yield(item, dialect.Apply(l, ask, item)) {
 				return
 			}
 		}

@@ -171,7 +171,7 @@ func nodeAt(l *lua.LState, nodes *lua.LTable, i int) *node {
 }
 
 func askLimit(l *lua.LState, own *lua.LFunction, n *node) (limit float64, takesPart bool) {
-	answer := ask(l, own, n.object)
+	answer := dialect.Apply(l, own, n.object)
 	number, isNumber := answer.(lua.LNumber)
 	if lua.LVAsBool(answer) && (!isNumber || math.IsNaN(float64(number))) {
 		l.RaiseError("the limit for %s must be a number of tasks, false or nil, not %s", n.id, dialect.Clip(dialect.ToString(l, answer), maxName))

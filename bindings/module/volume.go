@@ -39,9 +39,7 @@ var forecastKeyMethod = method("forecast_key", []param{{"key", "string"}, {"seco
 		if basis == volume.Nothing {
 			return dialect.Return(l, lua.LNil)
 		}
-		l.Push(lua.LNumber(expected.Rate))
-		l.Push(lua.LNumber(expected.Error))
-		return 2
+		return dialect.Return(l, lua.LNumber(expected.Rate), lua.LNumber(expected.Error))
 	})
 
 var wideningMethod = method("widening", []param{{"request", commandClass}, {"seconds", "number"}}, wideningClass+"?",
