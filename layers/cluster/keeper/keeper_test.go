@@ -244,12 +244,9 @@ func hostsLeadInTurn(s scene) {
 		s.Errorf("the first holds: %v; epochs %d, %d", first.Holds(), first.Epoch, second.Epoch)
 	}
 	s.expectAssignments(second, map[string]Assignment{"bars": {[]byte("w2"), changed}, "a/b": {[]byte("w3"), other}})
-	for range 2 {
-		if removed, err := second.Assign(s.Context(), "a/b", nil); err != nil || removed <= other {
-			s.Errorf("removing gives %d after %d, and %v", removed, other, err)
-		}
+	if later := s.assign(second, "a/b", "w4"); later <= other {
+		s.Errorf("the second term's stamp is %d, after %d", later, other)
 	}
-	s.expectAssignments(second, map[string]Assignment{"bars": {[]byte("w2"), changed}})
 }
 
 func aLeaderIsCutOff(s scene) {

@@ -75,7 +75,7 @@ func (t *Term) confirm(l *link) error {
 	return nil
 }
 
-// Assign stores data about a pipeline, or removes it if data is nil. The stamp rises with each call, also from
+// Assign stores data about a pipeline. The stamp rises with each call, also from
 // term to term. It waits while ZooKeeper is away, and gives ErrDeposed once the term is over.
 // After any error the data may or may not be stored, but never later than a new term has begun.
 func (t *Term) Assign(ctx context.Context, pipeline string, data []byte) (stamp int64, err error) {
@@ -89,17 +89,12 @@ func (t *Term) Assign(ctx context.Context, pipeline string, data []byte) (stamp 
 		if err != nil {
 			return 0, err
 		}
-		// Of all the writes, only this kind is answered with its transaction's number.
-		writes := []any{&zk.SetDataRequest{Path: k.path(assignments), Version: -1}}
-		switch {
-		case data == nil && exists:
-			writes = append(writes, &zk.DeleteRequest{Path: node, Version: -1})
-		case data != nil && exists:
-			writes = append(writes, &zk.SetDataRequest{Path: node, Data: data, Version: -1})
-		case data != nil:
-			writes = append(writes, &zk.CreateRequest{Path: node, Data: data, Acl: k.acl()})
+		var write any = &zk.CreateRequest{Path: node, Data: data, Acl: k.acl()}
+		if exists {
+			write = &zk.SetDataRequest{Path: node, Data: data, Version: -1}
 		}
-		results, err := t.fenced(writes...)
+		// Of all the writes, only the first's kind is answered with its transaction's number.
+		results, err := t.fenced(&zk.SetDataRequest{Path: k.path(assignments), Version: -1}, write)
 		if err != nil {
 			return 0, err
 		}

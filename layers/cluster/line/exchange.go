@@ -16,14 +16,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
-const (
-	// version changes whenever an older process would misunderstand a newer.
-	version = 1
-	// patience is how long a request to NATS may take before it is made again.
-	patience = 2 * time.Second
-)
+// version changes whenever an older process would misunderstand a newer.
+const version = 1
 
 // ErrRefused says that dialling that peer again cannot help.
 var ErrRefused = errors.New("it refuses")
@@ -92,7 +90,7 @@ func (e *Exchange) Dial(ctx context.Context, peer, service string) (net.Conn, er
 	defer cancel()
 	defer context.AfterFunc(l.ctx, cancel)()
 	var refusal []byte
-	err := insist(ctx, func(ctx context.Context) error {
+	err := jet.Insist(ctx, func(ctx context.Context) error {
 		reply, err := e.conn.RequestWithContext(ctx, e.door(peer), question)
 		if err == nil {
 			refusal = reply.Data
@@ -173,7 +171,7 @@ func (e *Exchange) HangUp(gone func(peer string) bool) {
 
 // Close cuts every line, and gives NATS a moment to tell the peers.
 func (e *Exchange) Close() {
-	defer time.AfterFunc(patience, e.end).Stop()
+	defer time.AfterFunc(jet.Patience, e.end).Stop()
 	for _, subscription := range e.subscriptions {
 		_ = subscription.Unsubscribe() // it fails only if the connection is closed
 	}
@@ -183,21 +181,4 @@ func (e *Exchange) Close() {
 	e.HangUp(func(string) bool { return true })
 	e.working.Wait()
 	e.end()
-}
-
-// insist makes a request until it succeeds or the context ends.
-func insist(ctx context.Context, request func(context.Context) error) error {
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		try, cancel := context.WithTimeout(ctx, patience)
-		err := request(try)
-		cancel()
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return err
-		}
-	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
 const (
@@ -99,7 +101,7 @@ func (in *inbound) any(ctx context.Context) (m message, fetched bool, err error)
 }
 
 func (in *inbound) fetch(ctx context.Context) (m message, found bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, jet.Patience)
 	defer cancel()
 	stored, err := in.stream.GetMsg(ctx, in.sequence+1, jetstream.WithGetMsgSubject(in.subject))
 	if err != nil {
@@ -137,7 +139,7 @@ func (in *inbound) purge(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case below := <-in.purgeBelow:
-			_ = insist(ctx, func(ctx context.Context) error {
+			_ = jet.Insist(ctx, func(ctx context.Context) error {
 				return in.stream.Purge(ctx, jetstream.WithPurgeSubject(in.subject), jetstream.WithPurgeSequence(below))
 			})
 		}

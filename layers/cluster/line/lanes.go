@@ -2,12 +2,13 @@ package line
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
 const (
@@ -39,34 +40,12 @@ func (e *Exchange) subject(lane int, to, id string) string {
 func (e *Exchange) openLanes(ctx context.Context, replicas int) error {
 	var opens errgroup.Group
 	for lane := range e.lanes {
-		opens.Go(func() error {
-			var refusal error
-			err := insist(ctx, func(ctx context.Context) (err error) {
-				if e.lanes[lane], err = e.openLane(ctx, e.laneConfig(lane, replicas)); isFinal(err) {
-					refusal, err = err, nil
-				}
-				return err
-			})
-			if err = errors.Join(err, refusal); err != nil {
+		opens.Go(func() (err error) {
+			if e.lanes[lane], err = jet.Stream(ctx, e.js, e.laneConfig(lane, replicas)); err != nil {
 				return fmt.Errorf("cannot make the stream for flows with %d replicas: %w", replicas, err)
 			}
 			return nil
 		})
 	}
 	return opens.Wait()
-}
-
-func (e *Exchange) openLane(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	stream, err := e.js.Stream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return e.js.CreateStream(ctx, config)
-	}
-	return stream, err
-}
-
-// isFinal tells a refusal from a cluster that is still forming.
-func isFinal(err error) bool {
-	const replicasNotSupported, subjectsOverlap = 10074, 10065
-	refusal, is := errors.AsType[*jetstream.APIError](err)
-	return is && (refusal.ErrorCode == replicasNotSupported || refusal.ErrorCode == subjectsOverlap)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
 const (
@@ -83,7 +85,7 @@ func (l *line) send() bool {
 func (l *line) publish(ctx context.Context, data []byte) error {
 	l.sent++
 	header := nats.Header{numberHeader: {strconv.FormatUint(l.sent, 10)}}
-	return insist(ctx, func(ctx context.Context) error {
+	return jet.Insist(ctx, func(ctx context.Context) error {
 		_, err := l.exchange.js.PublishMsg(ctx, &nats.Msg{Subject: l.out, Header: header, Data: data}, jetstream.WithRetryAttempts(0))
 		return err
 	})
@@ -108,7 +110,7 @@ func (l *line) receive() {
 }
 
 func (l *line) purge(ctx context.Context, subject string) {
-	_ = insist(ctx, func(ctx context.Context) error { // or else it is forgotten in time
+	_ = jet.Insist(ctx, func(ctx context.Context) error { // or else it is forgotten in time
 		return l.stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
 // errMoving says that a file went away or was rewritten while it was read.
@@ -68,7 +70,7 @@ func (f *Folder) Commit(ctx context.Context) error {
 	if err == nil {
 		err = f.publish(ctx, files)
 	}
-	if refusedWith(err, refusals...) {
+	if jet.IsRefusal(err) {
 		// What has been sent would keep a full stream full. The last manifest once more sweeps it away.
 		if f.known = nil; errors.Is(f.publish(ctx, f.head.Files), ErrFenced) {
 			err = ErrFenced

@@ -8,14 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
-// inFlight is how many chunks of a folder travel at once.
-const inFlight = 8
+const (
+	// inFlight is how many chunks of a folder travel at once.
+	inFlight = 8
+	// conflictPause lets the other write end, which may still be under way.
+	conflictPause = 50 * time.Millisecond
+)
 
 var (
 	errConflict  = errors.New("its manifest has been replaced")
@@ -40,7 +47,7 @@ func (s shelf) blame(err error) error {
 
 // last returns nil if the subject has no message.
 func (s shelf) last(ctx context.Context, subject string) (message *jetstream.RawStreamMsg, err error) {
-	err = persist(ctx, func(ctx context.Context) (err error) {
+	err = jet.Persist(ctx, func(ctx context.Context) (err error) {
 		if message, err = s.vault.stream.GetLastMsgForSubject(ctx, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
 		}
@@ -66,7 +73,7 @@ func (s shelf) replace(ctx context.Context, m manifest) (manifest, error) {
 	if err != nil {
 		return m, err
 	}
-	err = persist(ctx, func(ctx context.Context) error {
+	err = jet.Persist(ctx, func(ctx context.Context) error {
 		ack, err := s.vault.js.Publish(ctx, s.manifestSubject(), data, jetstream.WithExpectLastSequencePerSubject(m.sequence))
 		if err == nil {
 			m.sequence = ack.Sequence
@@ -74,16 +81,16 @@ func (s shelf) replace(ctx context.Context, m manifest) (manifest, error) {
 		return err
 	})
 	switch {
-	case refusedWith(err, conflicts...):
-		return m, cmp.Or(pause(ctx), errConflict) // the other write may still be under way
+	case jet.IsConflict(err):
+		return m, cmp.Or(jet.Pause(ctx, conflictPause), errConflict)
 	case errors.Is(err, nats.ErrMaxPayload):
 		return m, fmt.Errorf("the list of its %d files and their checksums takes %d bytes, which is more than a message holds; raise max_payload on the NATS servers", len(m.Files), len(data))
 	}
 	return m, err
 }
 
-// takeOver writes a manifest with a new owner, and with the files that change makes of the stored ones.
-func (s shelf) takeOver(ctx context.Context, epoch int64, change func(listing) listing) (manifest, error) {
+// takeOver writes a manifest with a new owner.
+func (s shelf) takeOver(ctx context.Context, epoch int64) (manifest, error) {
 	for owner := rand.Text(); ; {
 		m, err := s.head(ctx)
 		if err != nil {
@@ -93,7 +100,7 @@ func (s shelf) takeOver(ctx context.Context, epoch int64, change func(listing) l
 			return m, ErrFenced
 		}
 		m.Epoch, m.Owner = epoch, owner
-		if m, err = s.replace(ctx, m.holding(change(m.Files))); err == nil {
+		if m, err = s.replace(ctx, m.holding(m.Files)); err == nil {
 			s.sweep(ctx, m)
 		}
 		if !errors.Is(err, errConflict) {
@@ -103,7 +110,7 @@ func (s shelf) takeOver(ctx context.Context, epoch int64, change func(listing) l
 }
 
 func (s shelf) put(ctx context.Context, sum string, chunk []byte) error {
-	return persist(ctx, func(ctx context.Context) error {
+	return jet.Persist(ctx, func(ctx context.Context) error {
 		_, err := s.vault.js.Publish(ctx, s.chunkSubject(sum), chunk)
 		return err
 	})
@@ -127,7 +134,7 @@ func (s shelf) get(ctx context.Context, sum string) ([]byte, error) {
 func (s shelf) sweep(ctx context.Context, m manifest) {
 	var stream jetstream.Stream // of its own, as Info writes to it
 	var info *jetstream.StreamInfo
-	err := attempt(ctx, firstPatience, func(ctx context.Context) (err error) {
+	err := jet.Try(ctx, func(ctx context.Context) (err error) {
 		if stream, err = s.vault.js.Stream(ctx, s.vault.name); err == nil {
 			info, err = stream.Info(ctx, jetstream.WithSubjectFilter(s.chunkSubject("*")))
 		}
@@ -142,7 +149,7 @@ func (s shelf) sweep(ctx context.Context, m manifest) {
 	for subject := range info.State.Subjects {
 		if !named[strings.TrimPrefix(subject, s.chunkSubject(""))] && ctx.Err() == nil {
 			purges.Go(func() error {
-				return attempt(ctx, firstPatience, func(ctx context.Context) error {
+				return jet.Try(ctx, func(ctx context.Context) error {
 					return stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(m.sequence))
 				})
 			})

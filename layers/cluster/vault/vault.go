@@ -10,11 +10,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/qualimaster/qualimaster/layers/cluster/jet"
 )
 
 // ErrFenced says that a folder has a later owner.
@@ -29,21 +29,16 @@ type Vault struct {
 	subjects string
 }
 
-// Open makes the vault's stream if there is none. It leaves one that exists as its administrator has set it.
+// Open makes the vault's stream if there is none.
 func Open(ctx context.Context, conn *nats.Conn, prefix string, replicas int) (*Vault, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
 	v := &Vault{js: js, name: prefix + "~vault", subjects: prefix + ".vault."}
-	err = persist(ctx, func(ctx context.Context) (err error) {
-		if v.stream, err = js.Stream(ctx, v.name); errors.Is(err, jetstream.ErrStreamNotFound) {
-			v.stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: v.name, Subjects: []string{v.subjects + ">"}, Replicas: replicas,
-				Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1,
-			})
-		}
-		return err
+	v.stream, err = jet.Stream(ctx, js, jetstream.StreamConfig{
+		Name: v.name, Subjects: []string{v.subjects + ">"}, Replicas: replicas,
+		Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("opening the stream %s: %w", v.name, err)
@@ -63,7 +58,7 @@ func (v *Vault) ClaimOrFound(ctx context.Context, name string, epoch int64, dir 
 }
 
 func (s shelf) claim(ctx context.Context, epoch int64, local tree, found bool) (*Folder, error) {
-	claimed, err := s.takeOver(ctx, epoch, func(files listing) listing { return files })
+	claimed, err := s.takeOver(ctx, epoch)
 	isNew := claimed.Revision == 0
 	if err == nil && (!isNew || !found) {
 		err = s.restore(ctx, claimed.Files, local)
@@ -97,20 +92,6 @@ func (v *Vault) Fetch(ctx context.Context, name, dir string, keeps func(relative
 		}
 		tried = head.sequence
 	}
-}
-
-// Files returns the sorted paths of a folder's files.
-func (v *Vault) Files(ctx context.Context, name string) ([]string, error) {
-	s := v.shelf(name)
-	head, err := s.head(ctx)
-	return slices.Sorted(maps.Keys(head.Files)), s.blame(err)
-}
-
-// Remove empties a folder, and fences its owners as Claim does.
-func (v *Vault) Remove(ctx context.Context, name string, epoch int64) error {
-	s := v.shelf(name)
-	_, err := s.takeOver(ctx, epoch, func(listing) listing { return nil })
-	return s.blame(err)
 }
 
 func (v *Vault) shelf(name string) shelf {

@@ -103,8 +103,9 @@ func TestAClaimGetsTheKeptFilesAndLeavesOthersAlone(t *testing.T) {
 		write(next, name, "old")
 	}
 	must(r.Claim(t.Context(), "pipeline/a b", 2, next, func(path string) bool { return path != "token" }))
-	if names := must(r.Files(t.Context(), "pipeline/a b")); !slices.Equal(names, slices.Sorted(maps.Keys(want))) {
-		t.Errorf("the folder lists %q", names)
+	copied := t.TempDir()
+	if must(r.Fetch(t.Context(), "pipeline/a b", copied, nil)); !maps.Equal(contents(copied), want) {
+		t.Errorf("the folder holds %q", slices.Sorted(maps.Keys(contents(copied))))
 	}
 	if want["token"] = "old"; !maps.Equal(contents(next), want) {
 		t.Errorf("got the files %q", slices.Sorted(maps.Keys(contents(next))))
@@ -125,8 +126,7 @@ func TestAReplacedOwnerCannotCommit(t *testing.T) {
 	write(oldDir, "state", "late")
 	_, claimErr := r.Claim(t.Context(), "pipeline/a b", 5, t.TempDir(), nil)
 	for what, err := range map[string]error{
-		"commit": old.Commit(t.Context()), "commit of nothing new": twin.Commit(t.Context()),
-		"claim": claimErr, "removal": r.Remove(t.Context(), "pipeline/a b", 5),
+		"commit": old.Commit(t.Context()), "commit of nothing new": twin.Commit(t.Context()), "claim": claimErr,
 	} {
 		if !errors.Is(err, vault.ErrFenced) {
 			t.Errorf("%s: got %v", what, err)
@@ -136,7 +136,9 @@ func TestAReplacedOwnerCannotCommit(t *testing.T) {
 		t.Errorf("the folder holds %q", got)
 	}
 
-	check(r.Remove(t.Context(), "pipeline/a b", 7))
+	last, lastDir := r.claim(7)
+	check(os.Remove(filepath.Join(lastDir, "state")))
+	check(last.Commit(t.Context()))
 	if _, err := r.Claim(t.Context(), "pipeline/a b", 6, t.TempDir(), nil); !errors.Is(err, vault.ErrFenced) {
 		t.Errorf("claim after the removal: got %v", err)
 	}
