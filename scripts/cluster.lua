@@ -8,15 +8,24 @@ local settings = qm.settings {
   spread_above = { default = 0.2, min = 0, max = 1, doc = "Imbalance above which a node is spread anew; 1 only empties machines." },
 }
 
+---@type fun(): qm.Node?
+local function worst() return qm.find(qm.cluster.misplaced, function(node) return not remedies.resting(node, "migrating", true) end) end
+---@type fun(machine: qm.Machine): boolean
+local function spare(machine) return machine.provisioned and machine.slots <= qm.cluster.free_slots - qm.cluster.reserved_slots end
+
 qm.tactic "spread_node" {
   doc = "Spread anew the node whose tasks are placed worst: on a withdrawn machine, or on one much fuller than another.",
-  plan = function(plan, cluster) plan:migrate(cluster.misplaced[1]) end,
+  plan = function(plan) plan:migrate(assert(worst())) end,
+  after = function(_, event) -- one that fails twice in a row rests, and the next gets its turn
+    local node, outcome = event.action.commands[1].node, event.outcome
+    if node then remedies.rest(node, "migrating", outcome.result ~= "applied" and (outcome.reason or outcome.result), 0) end
+  end,
 }
 
 qm.strategy "balance_machines" {
   doc = "Give a worker that has joined its share of the tasks, and empty one that is withdrawn.",
   on = "tick", sustained = "3s", cooldown = "5s", tactics = { "spread_node" },
-  when = function(cluster) return cluster.misplaced[1] and cluster.misplaced[1].imbalance > settings.spread_above, "none is misplaced" end,
+  when = function() return worst() and worst().imbalance > settings.spread_above, "none is misplaced, or its migrations keep failing" end,
 }
 
 qm.tactic "provision_worker" {
@@ -37,9 +46,6 @@ qm.strategy "burst" {
     return wants and qm.cluster.free_slots <= 0 and not resting, resting or "it is not for want of slots"
   end,
 }
-
----@type fun(machine: qm.Machine): boolean
-local function spare(machine) return machine.provisioned and machine.slots <= qm.cluster.free_slots - qm.cluster.reserved_slots end
 
 qm.tactic "drain_worker" {
   doc = "The others have had room for all the tasks of a provisioned worker for a minute: drain it.",

@@ -42,6 +42,19 @@ tests:
         placed: {gold/work: [w1, w1, w1, w1], lossy/work: [w1, w1]}
       - {do: restore w2, for: 1m, expect: [migrate gold/work]}
 
+  - name: a migration that keeps failing rests ever longer, and holds up no other
+    machines: {w1: 6, w2: 6}
+    steps:
+      - {do: withdraw w2, expect: []}
+      - fail: the plugin does not start
+        for: 1m
+        expect: [migrate gold/work, migrate gold/work, migrate lossy/work, migrate lossy/work]
+        reason: its migrations keep failing
+      - {fail: the plugin does not start, for: 2m, expect: [migrate gold/work, migrate lossy/work]}
+      - {for: 1m, expect: [migrate gold/work, migrate lossy/work], placed: {gold/work: [w1, w1, w1, w1], lossy/work: [w1, w1]}}
+      - {do: restore w2, expect: []}
+      - {fail: once more, for: 12s, expect: [migrate gold/work, migrate gold/work]}
+
   - name: what an operator has placed stays until it is released
     machines: {w1: 8, w2: 8}
     pipelines: [gold]

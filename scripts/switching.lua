@@ -28,10 +28,7 @@ end
 qm.tactic "switch_algorithm" {
   doc = "Switch to a faster algorithm when the tasks that can be had are not enough.",
   needs = { "switch" },
-  when = function(node)
-    if sizing.late(node) then return true end
-    return sizing.falls_behind(node)
-  end,
+  when = function(node) if sizing.late(node) then return true else return sizing.falls_behind(node) end end,
   plan = function(plan, node)
     local function faster(algorithm)
       local cost, later = remedies.cost(node, algorithm), algorithm.place > node:member().place

@@ -20,29 +20,27 @@ function remedies.compare(node, before)
   return { was = was, is = is, behind = node.pipeline.flat_out or is < 0.95 * node.input_rate, gained = gained, lost = is * step < was }
 end
 
----Why a remedy is not to be tried yet, if it is not. "relief" stands for all, where a node further on has proved to be the limit.
----@type fun(node: qm.Node, remedy: string): string?
-function remedies.resting(node, remedy)
+---Why a remedy is not to be tried yet, if it is not. Unless it is `apart`, it also waits for "relief": a node further on is the limit.
+---@type fun(node: qm.Node, remedy: string, apart?: boolean): string?
+function remedies.resting(node, remedy, apart)
   if qm.now() < (node.notes.held_until or 0) then return "a remedy has been taken back, and that is being judged" end
-  for name, rest in pairs(node.notes.rests or {}) do
-    if (name == remedy or name == "relief") and rest.ends > qm.now() then
-      return ("%s did not help (%s); the next try waits %.0f s"):format(name, rest.why, rest.ends - qm.now())
-    end
-  end
+  local rests = node.notes.rests or {}
+  local name = qm.find(apart and { remedy } or { remedy, "relief" }, function(name) return rests[name] and rests[name].ends > qm.now() end)
+  return name and ("%s did not help (%s); the next try waits %.0f s"):format(name, rests[name].why, rests[name].ends - qm.now())
 end
 
----Lets a remedy rest: for `first` seconds, or twice as long as the last time.
----@type fun(node: qm.Node, remedy: string, why: string, first: number)
-local function rest(node, remedy, why, first)
+---Lets a remedy rest: for `first` seconds, or twice as long as the last time. Without a `why`, its rests are forgotten.
+---@type fun(node: qm.Node, remedy: string, why: string|false|nil, first: number)
+function remedies.rest(node, remedy, why, first)
   local rests = node.notes.rests or {}
   local seconds = rests[remedy] and math.max(settings.retry_after, math.min(2 * rests[remedy].seconds, 3600)) or first
-  rests[remedy], node.notes.rests = { ends = qm.now() + seconds, seconds = seconds, why = why }, rests
+  rests[remedy], node.notes.rests = why and { ends = qm.now() + seconds, seconds = seconds, why = why } or nil, rests
 end
 
 ---For a tactic's `after`. It helped if the node keeps up or got faster. `telling` says that a lack of gain is its fault.
 ---@type fun(node: qm.Node, event: qm.Event, remedy: string, telling: boolean): boolean?, string?
 function remedies.judge(node, event, remedy, telling)
-  if event.outcome.result ~= "applied" then return rest(node, remedy, event.outcome.reason or event.outcome.result, 0) end
+  if event.outcome.result ~= "applied" then return remedies.rest(node, remedy, event.outcome.reason or event.outcome.result, 0) end
   local change, rests, holdup = remedies.compare(node, event.action.before), node.notes.rests, node:holdup(sizing.settings.blocked_above)
   if not change then return nil, "its throughput is unknown" end
   local why = ("throughput went from %.0f to %.0f records/s"):format(change.was, change.is)
@@ -52,7 +50,7 @@ function remedies.judge(node, event, remedy, telling)
   end
   if not telling then return nil, why .. ", but the change was too small to tell, or another has followed" end
   if holdup then remedy, why = "relief", ("%s, as it is held up by %s"):format(why, holdup.name) end
-  rest(node, remedy, why, settings.retry_after)
+  remedies.rest(node, remedy, why, settings.retry_after)
   return false, why
 end
 
