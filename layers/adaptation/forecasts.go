@@ -52,7 +52,9 @@ func (l *Loop) recallForecasters() error {
 	if err != nil {
 		return err
 	}
-	l.savedForecasts = learnedFile{every: saveForecastsEvery, write: l.saveForecasters, failure: "forecasts cannot be saved"}
+	l.savedForecasts = learnedFile{
+		every: saveForecastsEvery, write: l.saveForecasters, writeFault: writeFault{log: l.config.Log, meaning: "forecasts cannot be saved"},
+	}
 	l.engine.Recall(stored.Forecasters)
 	histories, err := l.config.ReadHistory.All(l.config.Model)
 	if err != nil {

@@ -82,9 +82,9 @@ type Loop struct {
 	log                           *logFile
 	recorder                      *recording.Writer
 	savedProfiles, savedForecasts learnedFile
-	// refusal is why the scripts on disk are not in force. The others are why the last write failed:
-	// of the state, the log, the revisions and the recording.
-	refusal, unsaved, unlogged, unrevised, unrecorded error
+	// refusal is why the scripts on disk are not in force.
+	refusal                                  error
+	unsaved, unlogged, unrevised, unrecorded writeFault
 }
 
 // inbox is what has come since the last step.
@@ -134,6 +134,10 @@ func New(config Config) (*Loop, error) {
 		config: config, wake: make(chan struct{}, 1), done: make(chan struct{}), history: newHistory(), proposals: newHistory(),
 		log: log, recorder: recording.NewWriter(filepath.Join(config.StateDir, recording.Dir)),
 		latest: unmeasured(config.Model), waiting: map[int64]chan<- reply{},
+		unsaved:    writeFault{log: config.Log, meaning: "disables, pins, settings and memory cannot be saved"},
+		unlogged:   writeFault{log: config.Log, meaning: "decisions cannot be logged"},
+		unrevised:  writeFault{log: config.Log, meaning: "revisions cannot be kept"},
+		unrecorded: writeFault{log: config.Log, meaning: "nothing can be recorded for replay"},
 	}
 	l.testGate.Store(config.Model.TestGate)
 	if err := l.compileFirst(); err != nil {
@@ -169,7 +173,7 @@ func (l *Loop) compileFirst() (err error) {
 		}
 	}
 	if l.policy, err = l.config.Compile(l.scripts); err == nil && !rolledBack {
-		l.unrevised = l.report(nil, "revisions cannot be kept", l.revisions.add(l.scripts, l.revisions.latest()))
+		l.unrevised.note(l.revisions.add(l.scripts, l.revisions.latest()))
 	}
 	return err
 }

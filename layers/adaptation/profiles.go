@@ -38,9 +38,10 @@ type lesson struct {
 }
 
 func (l *Loop) recallProfiles(learned profile.Book) {
-	l.savedProfiles = learnedFile{every: saveProfilesEvery, failure: "profiles cannot be saved", write: func() error {
-		return SaveProfiles(l.config.StateDir, l.engine.Profiles().Learned())
-	}}
+	l.savedProfiles = learnedFile{
+		every: saveProfilesEvery, writeFault: writeFault{log: l.config.Log, meaning: "profiles cannot be saved"},
+		write: func() error { return SaveProfiles(l.config.StateDir, l.engine.Profiles().Learned()) },
+	}
 	l.engine.Profiles().Teach(learned)
 	l.showProfiles()
 }

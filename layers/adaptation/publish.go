@@ -41,7 +41,8 @@ func (l *Loop) Decisions(q engine.DecisionQuery) []engine.Decision {
 // publish shows the readers how things stand.
 func (l *Loop) publish(out engine.Output) {
 	status, tactics, pending := l.engine.Status(), l.engine.Tactics(), l.engine.Pending()
-	status.Error = withErrors(status.Error, l.refusal, l.unsaved, l.unlogged, l.unrevised, l.unrecorded, l.savedProfiles.err, l.savedForecasts.err)
+	status.Error = withErrors(status.Error, l.refusal, l.unsaved.err, l.unlogged.err, l.unrevised.err, l.unrecorded.err,
+		l.savedProfiles.err, l.savedForecasts.err)
 	status.RolledBack, status.Tests = l.revisions.RolledBackFrom, l.tester.status
 	details := engine.PolicyDetails{
 		Settings: l.engine.Settings(), Revisions: append([]engine.Revised{}, l.revisions.History...), Differences: []engine.Difference{},

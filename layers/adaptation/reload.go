@@ -41,7 +41,7 @@ func (l *Loop) govern(ctx context.Context, in inbox) (others []request, answer f
 		outcome := l.note(deed, r.order.Command, detail, err)
 		var unsaved error
 		if r.order.Command.Op == command.Rollback {
-			unsaved = l.unrevised
+			unsaved = l.unrevised.err
 		}
 		answers = append(answers, func() { r.reply <- reply{outcome: outcome, err: unkept(outcome, unsaved)} })
 	}
@@ -89,7 +89,7 @@ func (l *Loop) reload(ctx context.Context, r reading) (detail string, err error)
 		l.refusal = fmt.Errorf("%w; revision %s stays in force", err, l.policy.Manifest().Revision)
 		return "", l.refusal
 	}
-	l.unrevised = l.report(l.unrevised, "revisions cannot be kept", l.revisions.add(r.scripts, earlier))
+	l.unrevised.note(l.revisions.add(r.scripts, earlier))
 	if r.tests == nil {
 		l.startTests(ctx)
 	}
@@ -110,7 +110,7 @@ func (l *Loop) rollback(prefix string) (detail string, err error) {
 	}
 	l.refusal = nil
 	l.tester.forget()
-	l.unrevised = l.report(l.unrevised, "revisions cannot be kept", l.revisions.rollBack(revision, l.onDisk))
+	l.unrevised.note(l.revisions.rollBack(revision, l.onDisk))
 	return detail, nil
 }
 
@@ -132,7 +132,7 @@ func (l *Loop) install(scripts []engine.Script, gate *engine.TestStatus) (detail
 	l.discard(l.policy)
 	detail = fmt.Sprintf("revision %s takes the place of %s: %s", next.Manifest().Revision, present, strings.Join(changedFiles(l.scripts, scripts), ", "))
 	l.policy, l.scripts, l.swapped = next, scripts, true
-	l.unrecorded = l.report(l.unrecorded, "nothing can be recorded for replay", l.recorder.Cut())
+	l.unrecorded.note(l.recorder.Cut())
 	return detail, nil
 }
 

@@ -42,7 +42,7 @@ func (r Remodelling) Enact(order command.Order, detail string, swap func() error
 		}
 		l.showProfiles()
 		l.forgetNonActions()
-		l.unrecorded = l.report(l.unrecorded, "nothing can be recorded for replay", l.recorder.Cut())
+		l.unrecorded.note(l.recorder.Cut())
 		l.note(engine.Decision{Trigger: engine.OrderTrigger, Operator: order.By, Reason: order.Reason}, order.Command, detail, nil)
 		// Until the step that follows, nothing may be tried on a snapshot of the model before.
 		l.latest = unmeasured(r.next)

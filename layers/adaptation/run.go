@@ -110,7 +110,7 @@ func (l *Loop) step(events []event.Event, requests []request, lessons []lesson) 
 	for _, plan := range out.Plans {
 		l.config.Enact(plan)
 	}
-	l.unrecorded = l.report(l.unrecorded, "nothing can be recorded for replay", l.recorder.Flush())
+	l.unrecorded.note(l.recorder.Flush())
 	if l.shadow != nil {
 		l.stepShadow(in, out)
 	}
@@ -119,12 +119,16 @@ func (l *Loop) step(events []event.Event, requests []request, lessons []lesson) 
 	}
 	answer := l.expectReplies(out.Replies)
 	defer answer()
-	if out.StateChanged || l.unsaved != nil {
-		l.unsaved = l.report(l.unsaved, "disables, pins, settings and memory cannot be saved", saveState(l.config.StateDir, l.engine.State()))
-	}
+	l.keepState(out)
 	l.keepProfiles(out, lessons)
 	l.keep(&l.savedForecasts, true)
 	l.settle(out)
+}
+
+func (l *Loop) keepState(out engine.Output) {
+	if out.StateChanged || l.unsaved.err != nil {
+		l.unsaved.note(saveState(l.config.StateDir, l.engine.State()))
+	}
 }
 
 // settle stores decisions, shows them, and only then answers the operators who wait for them.
@@ -137,7 +141,7 @@ func (l *Loop) settle(out engine.Output) {
 			l.config.Decided(d)
 		}
 		if waiter := l.waiting[d.ID]; waiter != nil && d.Outcome != nil {
-			waiter <- reply{outcome: *d.Outcome, err: unkept(*d.Outcome, l.unsaved)}
+			waiter <- reply{outcome: *d.Outcome, err: unkept(*d.Outcome, l.unsaved.err)}
 			delete(l.waiting, d.ID)
 		}
 	}
@@ -145,7 +149,7 @@ func (l *Loop) settle(out engine.Output) {
 
 func (l *Loop) keepInLog(decisions []engine.Decision) {
 	if len(decisions) > 0 {
-		l.unlogged = l.report(l.unlogged, "decisions cannot be logged", l.log.append(decisions))
+		l.unlogged.note(l.log.append(decisions))
 	}
 }
 
@@ -157,27 +161,14 @@ func unkept(outcome command.Outcome, unsaved error) error {
 	return fmt.Errorf("it is in force, but will not outlast a restart: %w", unsaved)
 }
 
-// report words the error of a write, and logs it unless the write before failed as well.
-func (l *Loop) report(before error, what string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if before == nil {
-		l.config.Log.Error(what, "error", err)
-	}
-	return fmt.Errorf("%s: %w", what, err)
-}
-
 // close takes the outcomes that have come. Plans that the scripts make of them are not enacted.
 func (l *Loop) close() error {
 	outcomes := slices.DeleteFunc(l.take().events, func(e event.Event) bool { return e.Kind != event.Outcome })
 	out := l.engine.Step(engine.Input{Snapshot: l.latest, Events: outcomes, Deeds: l.deeds})
-	if out.StateChanged || l.unsaved != nil {
-		l.unsaved = saveState(l.config.StateDir, l.engine.State())
-	}
+	l.keepState(out)
 	l.settle(out)
 	l.endShadow()
 	l.saveNow(&l.savedProfiles)
 	l.saveNow(&l.savedForecasts)
-	return errors.Join(l.unsaved, l.savedProfiles.err, l.savedForecasts.err, l.recorder.Cut(), l.policy.Close())
+	return errors.Join(l.unsaved.err, l.savedProfiles.err, l.savedForecasts.err, l.recorder.Cut(), l.policy.Close())
 }

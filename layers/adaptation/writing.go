@@ -1,17 +1,37 @@
 package adaptation
 
-import "time"
+import (
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// writeFault holds why the last write of a file failed, if it did.
+type writeFault struct {
+	log     *slog.Logger
+	meaning string
+	err     error
+}
+
+// note takes the result of a write. Of failures in a row it logs the first.
+func (f *writeFault) note(err error) {
+	if err != nil {
+		if f.err == nil {
+			f.log.Error(f.meaning, "error", err)
+		}
+		err = fmt.Errorf("%s: %w", f.meaning, err)
+	}
+	f.err = err
+}
 
 // learnedFile is a file of what is learned while running, which is not worth a write for every tick.
 type learnedFile struct {
 	every time.Duration
 	write func() error
-	// failure begins the message for a write that fails.
-	failure string
+	writeFault
 
 	behind bool
 	due    time.Time
-	err    error
 }
 
 // keep notes whether there is something new, and saves the file if that is due.
@@ -26,7 +46,7 @@ func (l *Loop) keep(f *learnedFile, learned bool) {
 
 func (l *Loop) saveNow(f *learnedFile) {
 	if f.behind {
-		f.err = l.report(f.err, f.failure, f.write())
+		f.note(f.write())
 		f.behind, f.due = f.err != nil, l.latest.Time.Add(f.every)
 	}
 }
