@@ -1,6 +1,7 @@
 package adaptation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,9 +65,20 @@ func (compile Compiler) Load(f Folder, saved map[string]string) (Policy, error) 
 	return compile(r.scripts)
 }
 
-func (f Folder) readWith(saved map[string]string) reading {
+func (f Folder) readWith(saved map[string]string) reading { return f.readOver(f.readShipped(), saved) }
+
+func (f Folder) readShipped() reading {
+	if f.Shipped == nil {
+		return reading{}
+	}
+	shipped := reader{shown: ShippedDir, texts: map[string]string{}}
+	err := shipped.walk(f.Shipped, ".", 0)
+	return reading{scripts: shipped.scripts(), err: err}
+}
+
+func (f Folder) readOver(shipped reading, saved map[string]string) reading {
 	own, err := f.walk()
-	if err != nil {
+	if err = cmp.Or(err, shipped.err); err != nil {
 		return reading{err: err}
 	}
 	own.edit(f.Edits.Below(f.Dir))
@@ -75,16 +87,13 @@ func (f Folder) readWith(saved map[string]string) reading {
 	}
 	maps.DeleteFunc(own.texts, func(name, _ string) bool { return f.Only != "" && name != f.Only && path.Dir(name) == "." })
 	maps.Copy(own.texts, saved)
-	shipped := reader{shown: ShippedDir, texts: map[string]string{}}
-	if f.Shipped != nil {
-		if err := shipped.walk(f.Shipped, ".", 0); err != nil {
-			return reading{err: err}
+	scripts := own.scripts()
+	for _, s := range shipped.scripts {
+		if _, replaced := own.texts[s.Name]; !replaced {
+			scripts = append(scripts, s)
 		}
 	}
-	for name := range own.texts {
-		delete(shipped.texts, name)
-	}
-	return reading{scripts: append(own.scripts(), shipped.scripts()...), stamp: own.stamp.String()}
+	return reading{scripts: scripts, stamp: own.stamp.String()}
 }
 
 // Validate compiles a project's scripts and tries them on its model, with nothing measured.

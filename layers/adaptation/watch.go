@@ -68,7 +68,8 @@ func (d *debouncer) poll(r reading) bool {
 
 // watch calls saved for each change from the given reading, until ctx ends.
 func watch(ctx context.Context, f Folder, from reading, saved func(reading)) {
-	poll(ctx, func() reading { return read(f) }, from, saved)
+	shipped := f.readShipped()
+	poll(ctx, func() reading { return f.readOver(shipped, nil) }, from, saved)
 }
 
 func poll(ctx context.Context, read func() reading, from reading, saved func(reading)) {
