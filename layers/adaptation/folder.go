@@ -128,9 +128,12 @@ func IsScript(name string) bool {
 	return !Ignored(file) && strings.HasSuffix(file, ".lua") && !IsTest(file)
 }
 
+// TestEndings are how the names of tests end.
+var TestEndings = []string{"_test.yaml", "_test.yml", "_test.lua"}
+
 // IsTest reports whether a file's name is that of a test.
 func IsTest(name string) bool {
-	return slices.ContainsFunc([]string{"_test.yaml", "_test.yml", "_test.lua"}, func(end string) bool { return strings.HasSuffix(name, end) })
+	return slices.ContainsFunc(TestEndings, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 // Ignored reports whether a file or folder holds neither scripts nor their tests: stubs, test

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,17 +70,9 @@ func (c *coverer) show(folder adaptation.Folder, cover Cover) {
 			c.shown[s.File] = source{s.Name, s.Text}
 		}
 		if s.File == filepath.Join(folder.Dir, s.Name) && !strings.Contains(s.Name, "/") {
-			c.untested[s.File] = !hasTests(s.File)
+			c.untested[s.File] = len(testsBeside(s.File)) == 0
 		}
 	}
-}
-
-func hasTests(script string) bool {
-	entries, _ := os.ReadDir(filepath.Dir(script)) // it has just been read
-	stem := strings.TrimSuffix(filepath.Base(script), ".lua") + "_test"
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		return adaptation.IsTest(e.Name()) && strings.TrimSuffix(e.Name(), filepath.Ext(e.Name())) == stem
-	})
 }
 
 // measured is a policy that adds its coverage to the run's when it is closed.

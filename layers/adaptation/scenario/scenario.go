@@ -135,12 +135,15 @@ func edited(files []string, dir string, edits adaptation.Edits) []string {
 	return files
 }
 
-// testsBeside returns the test files of a script, which is named without its extension.
-func testsBeside(script string) []string {
-	return slices.DeleteFunc([]string{script + "_test.yaml", script + "_test.lua"}, func(file string) bool {
-		_, err := os.Stat(file)
-		return err != nil
-	})
+// testsBeside returns the test files of a script.
+func testsBeside(script string) (files []string) {
+	for _, end := range adaptation.TestEndings {
+		file := strings.TrimSuffix(script, ".lua") + end
+		if _, err := os.Stat(file); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 func findBelow(root string) (files []string, err error) {
@@ -148,8 +151,8 @@ func findBelow(root string) (files []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoTests, err)
 	}
-	if script, isLua := strings.CutSuffix(root, ".lua"); isLua && !info.IsDir() && !adaptation.IsTest(root) {
-		return testsBeside(script), nil
+	if strings.HasSuffix(root, ".lua") && !info.IsDir() && !adaptation.IsTest(root) {
+		return testsBeside(root), nil
 	}
 	if !info.IsDir() {
 		return []string{root}, nil

@@ -257,3 +257,13 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAScriptStandsForItsTestsOfAnyEnding(t *testing.T) {
+	p := newProject(t).steps("expect: []")
+	if err := os.Rename(filepath.Join(p.dir, tests), filepath.Join(p.dir, "scripts/keep_up_test.yml")); err != nil {
+		t.Fatal(err)
+	}
+	if report, err := scenario.Run(t.Context(), []string{filepath.Join(p.dir, script)}, p.options); err != nil || report.Passes != 1 {
+		t.Errorf("got %+v and %v", report, err)
+	}
+}
