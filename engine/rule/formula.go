@@ -22,7 +22,7 @@ type Formula struct {
 
 // ParseFormula checks arithmetic over numbers, times and the rate. A time counts as its seconds.
 func ParseFormula(text string) (Formula, error) {
-	tree, err := parse(asciiUnits.Replace(text), "a formula")
+	tree, err := parse(text, "a formula")
 	if err != nil {
 		return Formula{}, err
 	}

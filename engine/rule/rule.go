@@ -93,7 +93,7 @@ func parse(text, what string) (ast.Node, error) {
 	if len(text) > maxLength || strings.Contains(text, "//") || strings.Contains(text, "/*") {
 		return nil, fmt.Errorf("%s has at most %d characters, and no comment", what, maxLength)
 	}
-	tree, err := parser.Parse(duration.ReplaceAllStringFunc(text, func(written string) string {
+	tree, err := parser.Parse(duration.ReplaceAllStringFunc(asciiUnits.Replace(text), func(written string) string {
 		d, err := time.ParseDuration(written)
 		if err != nil {
 			return written

@@ -49,6 +49,7 @@ func TestVerdictTellsOfTheDecidingComparison(t *testing.T) {
 	values := observe.Values{"latency": 0.3, "load": 0.5}
 	for text, want := range map[string]string{
 		"latency < 250ms":                  "false latency 0.3 0.25 -0.2",
+		"latency < 250000µs":               "false latency 0.3 0.25 -0.2",
 		"1m30s > latency and load < 0.625": "true load 0.5 0.625 0.2",
 		"backlog < 5 and latency < 0.2":    "false latency 0.3 0.2 -0.5",
 		"backlog < 5 or load < 1":          "true load 0.5 1 0.5",
