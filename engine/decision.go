@@ -102,7 +102,7 @@ type DecisionQuery struct {
 // changed it. Everything concerns the empty subject.
 func (d Decision) Concerns(subject string) bool {
 	related := func(other string) bool {
-		pipeline, _ := observe.SplitSubject(other)
+		pipeline := observe.PipelineOf(other)
 		return other == subject || pipeline == subject || strings.HasPrefix(subject, other+"/")
 	}
 	if subject == "" || related(d.Subject) {

@@ -85,7 +85,7 @@ func (r *rehearsal) run(name string, subjects []string, seen map[string]bool) {
 	}
 	seen[name] = true
 	subjects = slices.DeleteFunc(r.ofItsKinds(name, subjects), func(subject string) bool {
-		_, off := r.disabled(name, pipelineOf(subject))
+		_, off := r.disabled(name, observe.PipelineOf(subject))
 		return off
 	})
 	r.reached[name] = r.reached[name] || len(subjects) > 0

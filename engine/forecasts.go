@@ -54,7 +54,7 @@ type Expectation struct {
 func (e *Engine) Forecasts(snapshot *observe.Snapshot, q ForecastQuery) []SourceForecast {
 	all := []SourceForecast{}
 	for _, subject := range slices.Sorted(maps.Keys(e.nodes)) {
-		if !slices.Contains([]string{"", subject, pipelineOf(subject)}, q.Subject) {
+		if !slices.Contains([]string{"", subject, observe.PipelineOf(subject)}, q.Subject) {
 			continue
 		}
 		if _, n, err := snapshot.Node(subject); err == nil && n.IsSource() {

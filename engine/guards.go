@@ -23,7 +23,7 @@ func (t *trial) guard(d *draft, c command.Command) error {
 		return errors.New(underWay(subject))
 	}
 	for _, name := range append([]string{wholePolicy, d.tactic}, d.strategies...) {
-		if disable, off := t.disabled(name, pipelineOf(c.Subject)); off {
+		if disable, off := t.disabled(name, observe.PipelineOf(c.Subject)); off {
 			return errors.New(disable.Sentence())
 		}
 	}

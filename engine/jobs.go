@@ -33,7 +33,7 @@ func (e *Engine) discover(snapshot *observe.Snapshot) {
 
 // jobOf returns nil unless the subject is, or is part of, a job.
 func (s *step) jobOf(subject string) *observe.Job {
-	if p, err := s.snapshot.Pipeline(pipelineOf(subject)); err == nil {
+	if p, err := s.snapshot.Pipeline(observe.PipelineOf(subject)); err == nil {
 		return p.Job
 	}
 	return nil

@@ -109,7 +109,7 @@ func (s *step) subjectsOf(about ...string) map[Scope][]string {
 		}
 	}
 	for _, subject := range about {
-		p, err := s.snapshot.Pipeline(pipelineOf(subject))
+		p, err := s.snapshot.Pipeline(observe.PipelineOf(subject))
 		switch {
 		case err != nil, p.Job != nil && len(p.Nodes) == 0: // it has not been found yet
 		case subject == p.Name:
@@ -205,10 +205,10 @@ func (s *step) barred(name, subject string) string {
 			return "skipped, as " + cannot
 		}
 	}
-	if freeze, frozen := s.disabled(wholePolicy, pipelineOf(subject)); frozen {
+	if freeze, frozen := s.disabled(wholePolicy, observe.PipelineOf(subject)); frozen {
 		return freeze.Sentence()
 	}
-	if disable, off := s.disabled(name, pipelineOf(subject)); off {
+	if disable, off := s.disabled(name, observe.PipelineOf(subject)); off {
 		return disable.String()
 	}
 	return s.run.Failures.aside(name, subject, s.now)
@@ -226,7 +226,7 @@ func (e *Engine) foreignKind(strategy *Strategy, subject string) (observe.Kind, 
 func (e *Engine) pinsByPipeline() map[string][]Pin {
 	pins := map[string][]Pin{}
 	for _, pin := range e.sortedPins() {
-		if name := pipelineOf(pin.Command.Subject); pin.Command.Op != command.Stop {
+		if name := observe.PipelineOf(pin.Command.Subject); pin.Command.Op != command.Stop {
 			pins[name] = append(pins[name], pin)
 		}
 	}

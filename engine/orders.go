@@ -173,7 +173,7 @@ func (s *step) unpinEndedReplays() {
 // release lifts pins. It returns the commands that end the shedding, sampling and tracing that
 // they held, which a policy need have no tactic for.
 func (s *step) release(subject string) (endings []command.Command, err error) {
-	p, err := s.snapshot.Pipeline(pipelineOf(subject))
+	p, err := s.snapshot.Pipeline(observe.PipelineOf(subject))
 	if _, node := observe.SplitSubject(subject); err == nil && node != "" {
 		_, err = p.Node(node)
 	} else if err == nil {
@@ -184,7 +184,7 @@ func (s *step) release(subject string) (endings []command.Command, err error) {
 	}
 	for _, pin := range s.sortedPins() {
 		c := pin.Command
-		if c.Subject != subject && pipelineOf(c.Subject) != subject {
+		if c.Subject != subject && observe.PipelineOf(c.Subject) != subject {
 			continue
 		}
 		s.unpin(c)

@@ -37,7 +37,7 @@ func (e *Engine) Model() *model.Model { return e.model }
 
 // knows reports whether the subject is the cluster, or a pipeline or node of the model. A job may have any node.
 func (e *Engine) knows(subject string) bool {
-	p := e.model.Pipeline(pipelineOf(subject))
+	p := e.model.Pipeline(observe.PipelineOf(subject))
 	return subject == "" || e.nodes[subject] != nil || p != nil && (p.Name == subject || p.Job != nil)
 }
 

@@ -28,7 +28,7 @@ func (s *step) settle(ticked bool) (events []event.Event) {
 			wait = tactic.Settle
 		}
 		applied := p.Decision.Outcome.Result == command.Applied
-		pipeline, err := s.snapshot.Pipeline(pipelineOf(p.Decision.Subject))
+		pipeline, err := s.snapshot.Pipeline(observe.PipelineOf(p.Decision.Subject))
 		ended := p.Decision.Subject != "" && (err != nil || pipeline.State.AtRest())
 		if applied && !ended && wait > 0 && (!ticked || s.now.Sub(p.Ended)+s.run.Timers.slack < wait || s.awaitsMeasurement(p)) {
 			return false
@@ -62,7 +62,7 @@ func (s *step) assess(p *settling, applied bool) event.Event {
 // causeIsGone is the judgement where a tactic has none of its own: a plan helped if what set it off has passed.
 func (s *step) causeIsGone(p *settling) (event.Helped, string) {
 	d := p.Decision
-	if pipeline, err := s.snapshot.Pipeline(pipelineOf(d.Subject)); err == nil && pipeline.State != observe.Started {
+	if pipeline, err := s.snapshot.Pipeline(observe.PipelineOf(d.Subject)); err == nil && pipeline.State != observe.Started {
 		return "", "the pipeline is " + string(pipeline.State)
 	}
 	if v := p.Cause.Violation; v != nil && p.Cause.Kind == event.Violation {

@@ -56,7 +56,7 @@ func (w *workingCopy) pipeline(name string) (*observe.Pipeline, error) {
 }
 
 func (w *workingCopy) target(subject string) (command.Target, error) {
-	p, err := w.pipeline(pipelineOf(subject))
+	p, err := w.pipeline(observe.PipelineOf(subject))
 	if err != nil {
 		return command.Target{}, err
 	}
@@ -74,7 +74,7 @@ func (w *workingCopy) target(subject string) (command.Target, error) {
 
 // observables returns what is measured of a node, a pipeline or the cluster.
 func (w *workingCopy) observables(subject string) observe.Values {
-	p, err := w.pipeline(pipelineOf(subject))
+	p, err := w.pipeline(observe.PipelineOf(subject))
 	switch {
 	case err != nil:
 		return w.snapshot.Values
@@ -156,7 +156,7 @@ func (e *edit) changed() map[string]bool {
 	pipelines := map[string]bool{}
 	for subject, old := range e.before {
 		if !e.work.nodes[subject].DeployedAs(&old) {
-			pipelines[pipelineOf(subject)] = true
+			pipelines[observe.PipelineOf(subject)] = true
 		}
 	}
 	return pipelines
@@ -202,7 +202,7 @@ func (w *workingCopy) reserve(f *flight, changed map[string]bool) {
 		if c.Op == command.Provision {
 			w.workerAsked = f.Decisions[0].Time
 		}
-		p, err := w.pipeline(pipelineOf(c.Subject))
+		p, err := w.pipeline(observe.PipelineOf(c.Subject))
 		if err == nil && c.Op == command.Stop && p.State == observe.Started {
 			p.State = observe.Stopping
 		}
@@ -227,9 +227,4 @@ func occupied(c command.Command) string {
 		return "the provisioner"
 	}
 	return c.Subject
-}
-
-func pipelineOf(subject string) string {
-	pipeline, _ := observe.SplitSubject(subject)
-	return pipeline
 }

@@ -116,7 +116,7 @@ var commandType = class{
 			return lua.LNil
 		}),
 		field("pipeline", pipelineClass, "The pipeline that it changes.", func(r *Runtime, c *command.Command) lua.LValue {
-			name, _ := observe.SplitSubject(c.Subject)
+			name := observe.PipelineOf(c.Subject)
 			if p := r.find(name); p != nil {
 				return p
 			}

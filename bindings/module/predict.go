@@ -43,7 +43,7 @@ var predictDraftMethod = method("predict", whatIfParams, predictionClass,
 		if len(c.Commands) > 0 {
 			subject = c.Commands[0].Subject
 		}
-		name, _ := observe.SplitSubject(subject)
+		name := observe.PipelineOf(subject)
 		return r.predict(l, lookUp(l, r.scene.pipelines, name, "there is no pipeline"), c.Commands)
 	})
 

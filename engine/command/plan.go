@@ -26,7 +26,7 @@ const (
 	Rejected   Result = "rejected"    // nothing was changed
 	RolledBack Result = "rolled back" // a step failed, and the earlier ones were undone
 	Partial    Result = "partial"     // a step failed, and so did undoing the earlier ones
-	Proposed   Result = "proposed"    // it came from a shadow, so it was not tried
+	Proposed   Result = "proposed"    // it is a shadow's, or advice for a job that is only watched, so it was not tried
 )
 
 // Outcome reports on a plan. Every plan gets exactly one.

@@ -26,6 +26,15 @@ func (n *Node) RulesFor(algorithm string) []Constraint {
 	return n.Constraints
 }
 
+// AllRules returns the constraints that hold for the node with any of its algorithms.
+func (n *Node) AllRules() []Constraint {
+	rules := slices.Clip(n.Constraints)
+	for _, algorithm := range slices.Sorted(maps.Keys(n.ValidWhen)) {
+		rules = append(rules, n.RulesFor(algorithm)[len(n.Constraints):]...)
+	}
+	return rules
+}
+
 // readConstraints reads rules by name, or a list of rules that are their own names.
 func readConstraints(r yamldoc.Reader, n *yamldoc.Node, observables []string) (constraints []Constraint) {
 	entries := r.OneOrMany(n)

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -74,9 +72,7 @@ func (l *loader) read(path string, depth int) error {
 		return nil
 	}
 	data, err := l.readFile(path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	l.pathUsers[path] = "is part of the model"

@@ -201,6 +201,17 @@ func (m *Model) Node(subject string) *Node {
 	return nil
 }
 
+// Find returns a node that the host runs, or an error that suggests another.
+func (m *Model) Find(subject string) (n *Node, err error) {
+	if p := m.Pipeline(observe.PipelineOf(subject)); p != nil && p.Job != nil {
+		return nil, fmt.Errorf("pipeline %s is a Flink job, whose records and algorithms the host does not have", p.Name)
+	}
+	if n = m.Node(subject); n == nil {
+		_, _, err = m.Snapshot(observe.Stopped).Node(subject)
+	}
+	return n, err
+}
+
 func (p *Pipeline) node(name string) *Node {
 	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
 		return p.Nodes[at]

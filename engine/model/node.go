@@ -134,4 +134,4 @@ func (d *draft) give(out stream) {
 	d.outputs, d.node.Outputs = []stream{out}, []spec.Port{out.port("out")}
 }
 
-func (d *draft) subject() string { return d.pipeline.Name + "/" + d.node.Name }
+func (d *draft) subject() string { return observe.Subject(d.pipeline.Name, d.node.Name) }

@@ -2,8 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 
 	"github.com/qualimaster/qualimaster/engine/profile"
 	"github.com/qualimaster/qualimaster/engine/yamldoc"
@@ -22,9 +20,6 @@ func (d *declaration) readProfiles(members []*yamldoc.Node) {
 			continue
 		}
 		text, err := l.readFile(path)
-		if pathError, is := errors.AsType[*fs.PathError](err); is {
-			err = pathError.Err
-		}
 		if err != nil {
 			d.Fail(named.Place, "cannot read the profile %s: %v; a path is relative to the file that names it", l.spell(path), err)
 			continue

@@ -40,11 +40,7 @@ func readMode[Mode ~string](r yamldoc.Reader, n *yamldoc.Node, modes ...Mode) Mo
 		return Mode(text)
 	}
 	if given {
-		known := make([]string, len(modes))
-		for i, mode := range modes {
-			known[i] = string(mode)
-		}
-		r.Fail(n.Place, "no %s %q%s", n.Key, text, fault.Suggest(text, known))
+		r.Fail(n.Place, "no %s %q%s", n.Key, text, fault.Suggest(text, texts(modes)))
 	}
 	return modes[0]
 }

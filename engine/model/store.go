@@ -40,14 +40,3 @@ func Query(text string, schema record.Schema) (*expr.Program, error) {
 	}
 	return program, nil
 }
-
-// Find returns a node that the host runs, or an error that suggests another.
-func (m *Model) Find(subject string) (n *Node, err error) {
-	if name, _ := observe.SplitSubject(subject); m.Pipeline(name) != nil && m.Pipeline(name).Job != nil {
-		return nil, fmt.Errorf("pipeline %s is a Flink job, whose records and algorithms the host does not have", name)
-	}
-	if n = m.Node(subject); n == nil {
-		_, _, err = m.Snapshot(observe.Stopped).Node(subject)
-	}
-	return n, err
-}

@@ -12,9 +12,12 @@ import (
 // Text is the files that a model is read from, by their names in places.
 type Text map[string]string
 
-// readFile notes what it reads in the model's Text.
+// readFile notes what it reads in the model's Text. Its error leaves the path to the caller.
 func (l *loader) readFile(path string) ([]byte, error) {
 	data, err := l.env.ReadFile(path)
+	if pathError, is := errors.AsType[*fs.PathError](err); is {
+		return nil, pathError.Err
+	}
 	if err == nil {
 		l.text[l.spell(path)] = string(data)
 	}

@@ -157,6 +157,12 @@ func SplitSubject(subject string) (pipeline, node string) {
 	return pipeline, node
 }
 
+// PipelineOf returns the pipeline that a subject names or lies in.
+func PipelineOf(subject string) string {
+	pipeline, _ := SplitSubject(subject)
+	return pipeline
+}
+
 // Pipeline returns the named pipeline, or an error that suggests another.
 func (s *Snapshot) Pipeline(name string) (*Pipeline, error) {
 	at, found := slices.BinarySearchFunc(s.Pipelines, name, func(p Pipeline, name string) int {

@@ -139,10 +139,7 @@ func (p parser) rulesOf(subject string) map[string]model.Constraint {
 	if pipeline := p.model.Pipeline(subject); pipeline != nil {
 		all = pipeline.Constraints
 	} else if node := p.model.Node(subject); node != nil {
-		all = slices.Clone(node.Constraints)
-		for name := range node.ValidWhen {
-			all = append(all, node.RulesFor(name)...)
-		}
+		all = node.AllRules()
 	}
 	rules := map[string]model.Constraint{}
 	for _, c := range all {

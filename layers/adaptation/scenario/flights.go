@@ -53,14 +53,9 @@ func (w *world) fly(f flight) {
 func sharePipeline(a, b command.Plan) bool {
 	pipelines := map[string]bool{}
 	for _, c := range a.Commands {
-		pipelines[pipelineOf(c.Subject)] = true
+		pipelines[observe.PipelineOf(c.Subject)] = true
 	}
-	return slices.ContainsFunc(b.Commands, func(c command.Command) bool { return pipelines[pipelineOf(c.Subject)] })
-}
-
-func pipelineOf(subject string) string {
-	pipeline, _ := observe.SplitSubject(subject)
-	return pipeline
+	return slices.ContainsFunc(b.Commands, func(c command.Command) bool { return pipelines[observe.PipelineOf(c.Subject)] })
 }
 
 // nextLanding returns when the next plan is due, if that is no later than a time; else that time.

@@ -96,7 +96,7 @@ func (p *player) playStep(ctx context.Context, s step, around *transcript) *faul
 func (p *player) perform(ctx context.Context, s step, seen *transcript) *fault.Fault {
 	p.world.enactment = s.enactment
 	if err := p.remember(s.memory); err != nil {
-		return new(fault.At(s.place, "%v", err))
+		return s.failure(err)
 	}
 	if p.simulator != nil {
 		if err := p.listen(seen); err != nil {

@@ -76,7 +76,7 @@ func (w *world) pipeline(name string) *observe.Pipeline {
 
 // redeploy changes a node as if it had been started so, with no state to hand over.
 func (w *world) redeploy(c command.Command) error {
-	if p := w.pipeline(pipelineOf(c.Subject)); p.State == observe.Started {
+	if p := w.pipeline(observe.PipelineOf(c.Subject)); p.State == observe.Started {
 		p.State = observe.Created
 		defer func() { p.State = observe.Started }()
 	}

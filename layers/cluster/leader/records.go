@@ -19,7 +19,7 @@ const followPause = 100 * time.Millisecond
 
 // Resend has a pipeline's home send dead letters to a node again.
 func (t *Target) Resend(ctx context.Context, request record.Resend) (record.Resent, error) {
-	pipeline, _ := observe.SplitSubject(request.Subject)
+	pipeline := observe.PipelineOf(request.Subject)
 	r, _ := t.run(pipeline)
 	if !r.Running {
 		return record.Resent{}, fmt.Errorf("pipeline %s is not running; start it first", pipeline)
@@ -34,7 +34,7 @@ func (t *Target) Listen(asked cluster.Listening, schema record.Schema) record.Ex
 	ctx, f.end = context.WithCancel(t.ctx)
 	go func() {
 		defer close(f.excerpts)
-		pipeline, _ := observe.SplitSubject(asked.Subject)
+		pipeline := observe.PipelineOf(asked.Subject)
 		for due := time.Tick(followPause); ctx.Err() == nil; <-due {
 			var home *peer
 			t.update(func() {

@@ -201,7 +201,7 @@ func (s *service) Events(_ cluster.Nothing, events *[]event.Event) error {
 }
 
 func (s *service) Resend(asked record.Resend, resent *record.Resent) error {
-	pipeline, _ := observe.SplitSubject(asked.Subject)
+	pipeline := observe.PipelineOf(asked.Subject)
 	h, err := s.worker.home(pipeline)
 	if err != nil {
 		return err

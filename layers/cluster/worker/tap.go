@@ -16,7 +16,7 @@ func (w *Worker) serveTap(ctx context.Context, conn net.Conn) {
 	if gob.NewDecoder(conn).Decode(&asked) != nil {
 		return
 	}
-	pipeline, _ := observe.SplitSubject(asked.Subject)
+	pipeline := observe.PipelineOf(asked.Subject)
 	h := w.allHomes()[pipeline]
 	if h == nil || !isClosed(h.launched) {
 		return

@@ -120,7 +120,7 @@ func (r reader) readFigures(n *yamldoc.Node, declared *model.Node, f *Figures) {
 	f.Skew, f.SemanticShed = r.number(n.Get("skew"), "1e6", f.Skew), r.share(n.Get("semantic_shed"), f.SemanticShed)
 
 	var fed []string
-	pipeline, _ := observe.SplitSubject(n.Key)
+	pipeline := observe.PipelineOf(n.Key)
 	for _, other := range r.w.Model.Pipeline(pipeline).Nodes {
 		if slices.ContainsFunc(other.Flows, func(flow model.Flow) bool { return flow.From == declared }) {
 			fed = append(fed, other.Name)
@@ -168,7 +168,7 @@ func (r reader) checkComplete() {
 	}
 	for _, subject := range slices.Sorted(maps.Keys(r.w.Nodes)) {
 		n, f := r.w.Model.Node(subject), r.w.Nodes[subject]
-		if pipeline, _ := observe.SplitSubject(subject); !r.w.takesPart(pipeline) {
+		if pipeline := observe.PipelineOf(subject); !r.w.takesPart(pipeline) {
 			continue
 		}
 		if n.IsSource() && f.Load == nil {

@@ -92,7 +92,7 @@ func (s *step) idle() bool {
 }
 
 func (d *draft) includes(subject string) bool {
-	return slices.Contains(d.pipelines, pipelineOf(subject))
+	return slices.Contains(d.pipelines, observe.PipelineOf(subject))
 }
 
 func (d *draft) concerns(decision engine.Decision) bool {
@@ -206,7 +206,7 @@ func (d *draft) enact(s *step, moment int) {
 		ordered := slices.ContainsFunc(m.Begun, func(b engine.Decision) bool {
 			return b.Trigger == engine.OrderTrigger && strconv.FormatInt(b.ID, 10) == plan.ID
 		})
-		name := pipelineOf(c.Subject)
+		name := observe.PipelineOf(c.Subject)
 		switch p, err := m.Snapshot.Pipeline(name); {
 		case err != nil || ordered && (c.Op == command.Start || outcome.Result != command.Applied):
 		case c.Op == command.Start:

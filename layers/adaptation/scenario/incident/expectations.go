@@ -6,6 +6,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/event"
+	"github.com/qualimaster/qualimaster/engine/observe"
 )
 
 // judge writes what the scripts made of a moment.
@@ -13,7 +14,7 @@ func (d *draft) judge(s *step, m moment) {
 	// One that ends a plan has been seen as it began.
 	fresh := slices.DeleteFunc(slices.Clone(m.Decisions), func(decision engine.Decision) bool { return !decision.Time.Equal(m.Snapshot.Time) })
 	for _, decision := range slices.Concat(m.Begun, fresh, m.faulted) {
-		name := pipelineOf(decision.Subject)
+		name := observe.PipelineOf(decision.Subject)
 		switch kind := event.Kind(decision.Trigger); {
 		case !d.concerns(decision) && !d.is(decision):
 		case (kind == event.Checking || kind == event.Created) && d.rising[name] != nil:

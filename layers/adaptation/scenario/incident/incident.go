@@ -12,7 +12,6 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/model"
-	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/layers/adaptation"
 	"github.com/qualimaster/qualimaster/layers/adaptation/recording"
 	"github.com/qualimaster/qualimaster/layers/adaptation/scenario"
@@ -157,11 +156,6 @@ func (in *Incident) pipelines(every bool) (names []string) {
 		return in.pipelines(true)
 	}
 	return names
-}
-
-func pipelineOf(subject string) string {
-	pipeline, _ := observe.SplitSubject(subject)
-	return pipeline
 }
 
 // mentions reports whether a text holds a name as a whole word.

@@ -14,6 +14,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/event"
 	"github.com/qualimaster/qualimaster/engine/model"
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/engine/profile"
 )
 
 const cluster = "cluster"
@@ -42,7 +43,7 @@ func (d *draft) open() {
 	})
 	for _, name := range d.pipelines {
 		p, err := snapshot.Pipeline(name)
-		pinned := slices.ContainsFunc(pins, func(pin engine.Pin) bool { return pipelineOf(pin.Command.Subject) == name })
+		pinned := slices.ContainsFunc(pins, func(pin engine.Pin) bool { return observe.PipelineOf(pin.Command.Subject) == name })
 		switch {
 		case err == nil && p.State == observe.Started:
 			d.running = append(d.running, name)
@@ -159,11 +160,7 @@ func (d *draft) measure(s *step, snapshot *observe.Snapshot) {
 		for _, n := range p.Nodes {
 			subject := observe.Subject(name, n.Name)
 			if declared := d.Model.Node(subject); declared != nil {
-				rules := declared.Constraints
-				for algorithm := range declared.ValidWhen {
-					rules = slices.Concat(rules, declared.RulesFor(algorithm))
-				}
-				d.compare(s, subject, n.Values, rules)
+				d.compare(s, subject, n.Values, declared.AllRules())
 			}
 		}
 	}
@@ -205,8 +202,7 @@ var small = observe.Values{
 }
 
 func (d *draft) number(name string, value float64) string {
-	isTime := slices.ContainsFunc(observe.OfNode, func(o observe.Observable) bool { return o.Name == name && o.Seconds })
-	if isTime && d.digits > 0 && value >= 1e-6 && value < 1e6 {
+	if profile.IsTime(name) && d.digits > 0 && value >= 1e-6 && value < 1e6 {
 		return duration(time.Duration(math.Round(value * float64(time.Second))))
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64)
