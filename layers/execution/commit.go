@@ -81,7 +81,7 @@ func (o *outbox) settle(parcels []parcel, refusals []sdk.Refusal, took time.Dura
 	o.position = slices.Clone(o.connection.Position())
 	o.parcels = slices.Delete(o.parcels, 0, len(parcels))
 	o.safe, o.saved, o.bytes = o.safe-len(parcels), max(0, o.saved-len(parcels)), o.bytes-bytes
-	wake(o.delivered)
+	o.delivered.raise()
 	return nil
 }
 

@@ -25,9 +25,10 @@ const (
 type inbox struct {
 	node *node
 	pool batchPool
-	// ready is signalled when there may be something new to take. The taker offers a value
+	// ready is raised when there may be something new to take. The taker offers a value
 	// on idle while it waits for that.
-	ready, idle chan struct{}
+	ready signal
+	idle  chan struct{}
 
 	mu      sync.Mutex
 	parcels []parcel
@@ -42,7 +43,7 @@ type inbox struct {
 func newInbox(n *node) *inbox {
 	return &inbox{
 		node: n, pool: newBatchPool(n.Inputs), wanted: 1,
-		ready: make(chan struct{}, 1), idle: make(chan struct{}),
+		ready: newSignal(), idle: make(chan struct{}),
 	}
 }
 
@@ -62,7 +63,7 @@ func (q *inbox) push(p parcel) error {
 	if q.notFull == nil && (q.rows >= q.wanted*inboxTakes || q.bytes >= inboxBytes) {
 		q.notFull = make(chan struct{})
 	}
-	q.signal()
+	q.stir()
 	if p.round != nil && q.bytes > maxCycleBytes {
 		return fmt.Errorf("over %d MiB of records wait on its cycle; they multiply faster than they leave it", maxCycleBytes>>20)
 	}
@@ -84,15 +85,12 @@ func (q *inbox) advance(mark watermark) {
 	if last := &q.parcels[len(q.parcels)-1]; mark.time > last.mark.time {
 		last.mark = mark
 	}
-	q.signal()
+	q.stir()
 }
 
-func (q *inbox) signal() {
+func (q *inbox) stir() {
 	q.moves++
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
+	q.ready.raise()
 }
 
 // await is for the taker, when it has nothing to do.

@@ -27,8 +27,8 @@ const (
 type outbox struct {
 	sink       *sink
 	connection sdk.Committer
-	// Each of these signals wakes one of its three goroutines.
-	gathered, urgent, secured, delivered chan struct{}
+	// Each of these wakes one of its three goroutines.
+	gathered, urgent, secured, delivered signal
 
 	mu       sync.Mutex
 	position sdk.Position // before the parcels
@@ -40,10 +40,9 @@ type outbox struct {
 
 // newOutbox takes the rows that the checkpoint's outbox held from the restored inbox.
 func newOutbox(s *sink, connection sdk.Committer, rows int) *outbox {
-	signal := func() chan struct{} { return make(chan struct{}, 1) }
 	o := &outbox{
 		sink: s, connection: connection, position: slices.Clone(connection.Position()),
-		gathered: signal(), urgent: signal(), secured: signal(), delivered: signal(),
+		gathered: newSignal(), urgent: newSignal(), secured: newSignal(), delivered: newSignal(),
 	}
 	for moved := true; moved && rows > 0; {
 		var p parcel
@@ -53,13 +52,6 @@ func newOutbox(s *sink, connection sdk.Committer, rows int) *outbox {
 	}
 	o.safe, o.unsafeBytes = len(o.parcels), 0
 	return o
-}
-
-func wake(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }
 
 func sizeOf(parcels ...parcel) (bytes int) {
@@ -78,7 +70,7 @@ func (o *outbox) work() {
 	for r.writing.Err() == nil {
 		held, _ := o.size()
 		var moved bool
-		var ready chan struct{}
+		var ready signal
 		if held < outboxBytes {
 			ready = s.node.inbox.ready
 			s.gate.pass(func() {
@@ -116,9 +108,9 @@ func (o *outbox) add(p parcel) {
 	o.parcels = append(o.parcels, p)
 	o.bytes += sizeOf(p)
 	if o.unsafeBytes += sizeOf(p); o.unsafeBytes >= urgentBytes {
-		wake(o.urgent)
+		o.urgent.raise()
 	}
-	wake(o.gathered)
+	o.gathered.raise()
 }
 
 // secure takes checkpoints for as long as records wait for one.
@@ -145,7 +137,7 @@ func (o *outbox) secure(ctx context.Context) {
 		pause, urgent := max(shortestPause, min(rest, longestPause), rest/restShare), o.urgent
 		if c.report(err); err != nil {
 			pause, urgent = longestRetryPause, nil
-			wake(o.gathered)
+			o.gathered.raise()
 		}
 		select {
 		case <-time.After(pause):
@@ -179,12 +171,9 @@ func (o *outbox) stored() {
 	defer o.mu.Unlock()
 	o.safe = o.saved
 	if o.unsafeBytes = sizeOf(o.parcels[o.safe:]...); o.unsafeBytes < urgentBytes {
-		select {
-		case <-o.urgent:
-		default:
-		}
+		o.urgent.lower()
 	}
-	wake(o.secured)
+	o.secured.raise()
 }
 
 func (o *outbox) safeParcels() []parcel {

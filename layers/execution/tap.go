@@ -69,7 +69,7 @@ func (t *Taps) Listen(subject string, output int, schema record.Schema, after in
 	case len(at.listeners) == maxListeners:
 		return nil, fmt.Errorf("%s is at its limit of %d listeners; serve more through NATS", subject, maxListeners)
 	}
-	l := &Listener{tap: at, schema: schema, news: make(chan struct{}, 1), held: record.NewBatch(schema), lent: record.NewBatch(schema), before: at.shown}
+	l := &Listener{tap: at, schema: schema, news: newSignal(), held: record.NewBatch(schema), lent: record.NewBatch(schema), before: at.shown}
 	if after > 0 {
 		l.missedBefore = max(0, at.shown-after)
 	}
@@ -136,7 +136,7 @@ func (t *tap) showRange(b *record.Batch, from, to int) {
 		} else {
 			l.missedAfter += int64(rows)
 		}
-		l.wake()
+		l.news.raise()
 	}
 	t.shown += int64(rows)
 }
@@ -145,7 +145,7 @@ func (t *tap) showRange(b *record.Batch, from, to int) {
 type Listener struct {
 	tap    *tap
 	schema record.Schema
-	news   chan struct{}
+	news   signal
 	lent   *record.Batch
 
 	// These change under the tap's lock.
@@ -157,14 +157,7 @@ type Listener struct {
 
 func (l *Listener) end() {
 	l.ended = true
-	l.wake()
-}
-
-func (l *Listener) wake() {
-	select {
-	case l.news <- struct{}{}:
-	default:
-	}
+	l.news.raise()
 }
 
 // Next waits for records or a gap, which are valid until the next call. It gives io.EOF once the taps are closed.

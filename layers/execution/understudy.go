@@ -28,14 +28,14 @@ type understudy struct {
 	ctx    context.Context // ends if it fails
 	fail   context.CancelCauseFunc
 	loaded chan struct{}
-	// stirred is signalled after each parcel.
-	stirred chan struct{}
+	// stirred is raised after each parcel.
+	stirred signal
 	// The event times that it has seen; the clock's, where records have none.
 	earliest, latest atomic.Int64
 }
 
 func newUnderstudy(within context.Context) *understudy {
-	u := &understudy{loaded: make(chan struct{}), stirred: make(chan struct{}, 1)}
+	u := &understudy{loaded: make(chan struct{}), stirred: newSignal()}
 	u.ctx, u.fail = context.WithCancelCause(within)
 	u.earliest.Store(record.NoWatermark)
 	u.latest.Store(record.NoWatermark)
@@ -130,10 +130,7 @@ func (u *understudy) rehearse(p parcel) {
 	if err != nil {
 		u.fail(err)
 	}
-	select {
-	case u.stirred <- struct{}{}:
-	default:
-	}
+	u.stirred.raise()
 }
 
 func (u *understudy) see(p parcel) {
