@@ -29,12 +29,13 @@ type checkpointer struct {
 	run    *run
 	taking chan struct{} // a lock
 	last   []observe.Counts
-	rest   time.Duration
 	stored atomic.Int64 // counts those that have been written
 
 	mu      sync.Mutex
 	taken   time.Time
 	trouble string
+	// The latest checkpoint stopped the stream for stalled, of the time that it took.
+	stalled, took time.Duration
 }
 
 func (c *checkpointer) enabled() bool { return c.run.worker.CheckpointInterval > 0 }
@@ -60,8 +61,9 @@ func (c *checkpointer) begin(resumed *checkpoint.Checkpoint) error {
 
 func (c *checkpointer) work(ctx context.Context) {
 	for {
+		stalled, took := c.cost()
 		select {
-		case <-time.After(max(c.run.worker.CheckpointInterval, c.resting())):
+		case <-time.After(max(c.run.worker.CheckpointInterval, stallShare*stalled, writeShare*took)):
 		case <-ctx.Done():
 			return
 		}
@@ -113,7 +115,7 @@ func (c *checkpointer) takeAlone(ctx context.Context, inCut func()) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.rest = max(stallShare*stalled, writeShare*time.Since(began))
+	c.stalled, c.took = stalled, time.Since(began)
 	return err
 }
 
@@ -190,10 +192,10 @@ func (c *checkpointer) report(err error) {
 	c.trouble = "cannot write a checkpoint: " + err.Error()
 }
 
-func (c *checkpointer) resting() time.Duration {
+func (c *checkpointer) cost() (stalled, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.rest
+	return c.stalled, c.took
 }
 
 func (c *checkpointer) describe(reading *observe.Run) {

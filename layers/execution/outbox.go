@@ -14,11 +14,11 @@ import (
 const (
 	// outboxBytes is the size at which an outbox holds its pipeline back.
 	outboxBytes = 2 << 20
-	// Between the checkpoints that an outbox asks for lies the checkpointer's rest, kept within two
-	// pauses but no less than one part in restShare of it, unless urgentBytes of records have gathered.
+	// An outbox asks for checkpoints up to haste times as often as the checkpointer would take them,
+	// and at once when urgentBytes of records have gathered.
 	shortestPause = 50 * time.Millisecond
 	longestPause  = 400 * time.Millisecond
-	restShare     = 5
+	haste         = 5
 	urgentBytes   = outboxBytes / 4
 )
 
@@ -133,8 +133,7 @@ func (o *outbox) secure(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		rest := c.resting()
-		pause, urgent := max(shortestPause, min(rest, longestPause), rest/restShare), o.urgent
+		pause, urgent := pauseAfter(c.cost()), o.urgent
 		if c.report(err); err != nil {
 			pause, urgent = longestRetryPause, nil
 			o.gathered.raise()
@@ -145,6 +144,11 @@ func (o *outbox) secure(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// pauseAfter spares the stream as the checkpointer does, as far as longestPause allows.
+func pauseAfter(stalled, took time.Duration) time.Duration {
+	return max(shortestPause, min(stallShare*stalled, longestPause), stallShare*stalled/haste, writeShare*took/haste)
 }
 
 func (o *outbox) save(into *checkpoint.Node) {
