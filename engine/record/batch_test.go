@@ -41,6 +41,16 @@ func TestBatchAgainstListOfRows(t *testing.T) {
 			}
 			source.AppendRow(sourceRows[i]...)
 		}
+		for i, field := range schema {
+			packed, back := source.Columns[i].Pack(nil), record.NewColumn(field.Type)
+			if _, ok := back.Unpack(packed[:len(packed)-1], len(sourceRows)); ok {
+				t.Fatalf("%s was unpacked without its last byte", field.Type)
+			}
+			source.Columns[i] = record.NewColumn(field.Type)
+			if rest, ok := source.Columns[i].Unpack(packed, len(sourceRows)); !ok || len(rest) > 0 {
+				t.Fatalf("%s was not unpacked", field.Type)
+			}
+		}
 		batch, want := record.NewBatch(schema), [][]any{}
 		for range 6 {
 			switch rapid.IntRange(0, 2).Draw(t, "operation") {

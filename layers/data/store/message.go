@@ -11,8 +11,8 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 )
 
-// A message is this version, a header, the length and JSON of its layout, and then each column:
-// its values, or its offsets and what they span. Positions begin with the version too.
+// A message is this version, a header, the length and JSON of its layout, and then each column,
+// packed. Positions begin with the version too.
 const version = 1
 
 var (
@@ -79,24 +79,7 @@ func decodePosition(position []byte, fields any) error {
 func appendMessage(dst []byte, h header, layoutJSON []byte, b *record.Batch) []byte {
 	dst = append(order.AppendUint32(appendVersioned(dst, h), uint32(len(layoutJSON))), layoutJSON...)
 	for i := range b.Columns {
-		dst = appendColumn(dst, &b.Columns[i])
-	}
-	return dst
-}
-
-func appendColumn(dst []byte, c *record.Column) []byte {
-	switch {
-	case c.Items != nil:
-		return appendColumn(appendValues(dst, c.Offsets), c.Items)
-	case c.Offsets != nil:
-		return append(appendValues(dst, c.Offsets), c.Data...)
-	case c.Type == record.Bool:
-		return appendValues(dst, c.Bools)
-	case c.Type == record.Float:
-		return appendValues(dst, c.Floats)
-	}
-	for _, value := range c.Ints {
-		dst = order.AppendUint64(dst, uint64(value))
+		dst = b.Columns[i].Pack(dst)
 	}
 	return dst
 }
@@ -106,22 +89,20 @@ type decoder struct {
 	layoutJSON []byte
 	layout     layout
 	batch      *record.Batch
-	rest       []byte
 }
 
 // decode reads what follows the header.
 func (d *decoder) decode(body []byte, rows int64) error {
-	var size []uint32
-	var layoutJSON []byte
-	if d.rest = body; rows < 1 || !take(d, &size, 1) || !take(d, &layoutJSON, int64(size[0])) || !d.adopt(layoutJSON) {
+	var size uint32
+	n, err := binary.Decode(body, order, &size)
+	if body = body[n:]; err != nil || rows < 1 || int(size) > len(body) || !d.adopt(body[:size]) {
 		return errDamaged
 	}
-	for i := range d.batch.Columns {
-		if !d.column(&d.batch.Columns[i], rows) {
-			return errDamaged
-		}
+	body, ok := body[size:], true
+	for i := 0; ok && i < len(d.batch.Columns); i++ {
+		body, ok = d.batch.Columns[i].Unpack(body, int(rows))
 	}
-	if len(d.rest) > 0 {
+	if !ok || len(body) > 0 {
 		return errDamaged
 	}
 	return nil
@@ -138,46 +119,6 @@ func (d *decoder) adopt(layoutJSON []byte) bool {
 	if at := l.Schema.Index(l.Time); at < 0 || l.Schema[at].Type != record.Timestamp {
 		return false
 	}
-	d.layoutJSON, d.layout, d.batch = layoutJSON, l, record.NewBatch(l.Schema)
-	return true
-}
-
-func (d *decoder) column(c *record.Column, rows int64) bool {
-	switch {
-	case c.Type == record.Bool:
-		return take(d, &c.Bools, rows)
-	case c.Type == record.Float:
-		return take(d, &c.Floats, rows)
-	case c.Offsets == nil:
-		return take(d, &c.Ints, rows)
-	case rows > int64(len(d.rest)) || !take(d, &c.Offsets, rows+1) || c.Offsets[0] != 0 || !slices.IsSorted(c.Offsets):
-		return false
-	case c.Items != nil:
-		return d.column(c.Items, int64(c.Offsets[rows]))
-	}
-	return take(d, &c.Data, int64(c.Offsets[rows]))
-}
-
-// take reads n values, if there are so many.
-func take[T any](d *decoder, values *[]T, n int64) bool {
-	width := binary.Size(*new(T))
-	if n > int64(len(d.rest)/width) {
-		return false
-	}
-	*values = slices.Grow((*values)[:0], int(n))[:n]
-	data := d.rest[:int(n)*width]
-	d.rest = d.rest[len(data):]
-	switch values := any(*values).(type) { // the commonest, without a call for each value
-	case []int64:
-		for i := range values {
-			values[i] = int64(order.Uint64(data[8*i:]))
-		}
-	case []uint32:
-		for i := range values {
-			values[i] = order.Uint32(data[4*i:])
-		}
-	default:
-		_, _ = binary.Decode(data, order, values) // it has the size
-	}
+	d.layoutJSON, d.layout, d.batch = bytes.Clone(layoutJSON), l, record.NewBatch(l.Schema)
 	return true
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
-	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -49,6 +48,6 @@ type Node struct {
 // Parcel is some queued records of one input, if any, then the watermark that holds after them.
 type Parcel struct {
 	Input     int
-	Columns   []record.Column
+	Columns   Columns
 	Watermark int64
 }

@@ -69,7 +69,7 @@ func (s Spills) Write(blocks iter.Seq[Parcel]) (spill Spill, err error) {
 	return spill, errors.Join(buffered.Flush(), file.Sync(), Store{Dir: s.dir}.sync())
 }
 
-// Read returns the block at a spill's offset, and where the next one starts. It reuses the parcel's memory.
+// Read returns the block at a spill's offset, and where the next one starts.
 func (s Spills) Read(at Spill, into *Parcel) (next int64, err error) {
 	file, err := os.Open(filepath.Join(s.dir, at.Name))
 	if err != nil {

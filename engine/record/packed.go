@@ -1,0 +1,66 @@
+package record
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+var packing = binary.LittleEndian
+
+// Pack appends a column's values to data, or else its offsets and what they span.
+// Stores and checkpoints depend on the form: it never changes.
+func (c *Column) Pack(data []byte) []byte {
+	data = slices.Grow(data, c.Size())
+	data, _ = binary.Append(data, packing, c.Bools) // only a wrong type fails
+	for _, n := range c.Ints {
+		data = packing.AppendUint64(data, uint64(n))
+	}
+	for _, x := range c.Floats {
+		data = packing.AppendUint64(data, math.Float64bits(x))
+	}
+	for _, offset := range c.Offsets {
+		data = packing.AppendUint32(data, offset)
+	}
+	if c.Items != nil {
+		return c.Items.Pack(data)
+	}
+	return append(data, c.Data...)
+}
+
+// Unpack gives a column the rows that Pack wrote at the start of data instead of its own, and
+// returns the rest. If there are not so many, the column is left in no useful state.
+func (c *Column) Unpack(data []byte, rows int) (rest []byte, ok bool) {
+	switch {
+	case rows < 0 || rows > len(data):
+		return nil, false
+	case c.Type == Bool:
+		return unpack(data, &c.Bools, rows, 1, func(b []byte) bool { return b[0] != 0 })
+	case c.Type == Float:
+		return unpack(data, &c.Floats, rows, 8, func(b []byte) float64 { return math.Float64frombits(packing.Uint64(b)) })
+	case c.Offsets == nil:
+		return unpack(data, &c.Ints, rows, 8, func(b []byte) int64 { return int64(packing.Uint64(b)) })
+	}
+	data, ok = unpack(data, &c.Offsets, rows+1, 4, func(b []byte) uint32 { return packing.Uint32(b) })
+	if !ok || c.Offsets[0] != 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[rows]) > len(data) {
+		return nil, false
+	}
+	spanned := int(c.Offsets[rows])
+	if c.Items != nil {
+		return c.Items.Unpack(data, spanned)
+	}
+	c.Data = append(c.Data[:0], data[:spanned]...)
+	return data[spanned:], true
+}
+
+func unpack[T any](data []byte, values *[]T, count, width int, read func([]byte) T) (rest []byte, ok bool) {
+	if count*width > len(data) {
+		return nil, false
+	}
+	all := slices.Grow((*values)[:0], count)[:count]
+	for i := range all {
+		all[i] = read(data[i*width:])
+	}
+	*values = all
+	return data[count*width:], true
+}
