@@ -27,19 +27,25 @@ linters:
       analyze-types: true
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)$
-          msg: the engine has no clock; time comes in with the snapshot
+          msg: pure code has no clock; time comes in with the snapshot
+        - pattern: ^rand\.(N|Int.*|Uint.*|Float.*|NormFloat64|ExpFloat64|Perm|Shuffle)$
+          msg: pure code draws from a seeded source
     depguard:
       rules:
-        engine-is-pure:
-          files: ["**/engine/**", "!$test"]
+        pure:
+          list-mode: lax
+          files: ["**/engine/**", "**/layers/target/simulated/**", "!$test"]
+          allow: [github.com/qualimaster/qualimaster/engine]
           deny:
-            - {pkg: os, desc: the engine does no I/O}
-            - {pkg: net, desc: the engine does no I/O}
-            - {pkg: log, desc: the engine does no I/O}
-            - {pkg: sync, desc: the engine has no goroutines}
-            - {pkg: github.com/qualimaster/qualimaster/bindings, desc: the engine imports only itself}
-            - {pkg: github.com/qualimaster/qualimaster/layers, desc: the engine imports only itself}
-            - {pkg: github.com/qualimaster/qualimaster/plugins, desc: the engine imports only itself}
+            - {pkg: os, desc: pure code does no I/O}
+            - {pkg: net, desc: pure code does no I/O}
+            - {pkg: log, desc: pure code does no I/O}
+            - {pkg: syscall, desc: pure code does no I/O}
+            - {pkg: sync, desc: pure code has no goroutines}
+            - {pkg: golang.org/x/sync, desc: pure code has no goroutines}
+            - {pkg: runtime, desc: pure code gives the same result everywhere}
+            - {pkg: crypto/rand, desc: pure code gives the same result every time}
+            - {pkg: github.com/qualimaster/qualimaster/, desc: pure code imports only the engine}
         layers-meet-in-cmd:
           list-mode: lax
           files: ["**/layers/**", "!**/layers/adaptation/**", "!**/layers/cluster/**", "!**/layers/data/**", "!**/layers/execution/**", "!$test"]
@@ -94,13 +100,31 @@ linters:
             - github.com/qualimaster/qualimaster/plugins/fpga
           deny:
             - {pkg: github.com/qualimaster/qualimaster/, desc: the bridge is written against the SDK and its family}
-        no-layers-below-cmd:
-          files: ["**/bindings/**", "**/plugins/**", "!$test"]
+        plugin-machinery:
+          list-mode: lax
+          files: ["**/plugins/sdk/**", "**/plugins/host/**", "**/plugins/internal/**", "!$test"]
+          allow:
+            - github.com/qualimaster/qualimaster/engine
+            - github.com/qualimaster/qualimaster/plugins/sdk
+            - github.com/qualimaster/qualimaster/plugins/internal
           deny:
-            - {pkg: github.com/qualimaster/qualimaster/layers, desc: only cmd imports layers}
+            - {pkg: github.com/qualimaster/qualimaster/, desc: the SDK and the plugin host know no family and no layer}
+        bindings:
+          list-mode: lax
+          files: ["**/bindings/**", "!$test"]
+          allow:
+            - github.com/qualimaster/qualimaster/engine
+            - github.com/qualimaster/qualimaster/bindings
+          deny:
+            - {pkg: github.com/qualimaster/qualimaster/, desc: the bindings know only the engine}
         nats:
-          files: ["!**/layers/bus/**", "!**/layers/cluster/**", "!**/layers/data/nats/**", "!**/layers/data/store/**", "!**/layers/data/feed/**", "!**/test/bench/**", "!**/test/wide/**", "!$test"]
-          deny: [{pkg: github.com/nats-io, desc: "only the bus, the cluster and the data layer speak NATS"}]
+          files:
+            - "!**/layers/bus/**"
+            - "!**/layers/cluster/{jet,line,vault,clustertest}/**"
+            - "!**/layers/data/{nats,store,feed}/**"
+            - "!**/test/{bench,wide}/**"
+            - "!$test"
+          deny: [{pkg: github.com/nats-io, desc: "only the bus, the cluster's lines and vault, and the data layer speak NATS"}]
         zookeeper:
           files: ["!**/layers/cluster/keeper/**"]
           deny: [{pkg: github.com/go-zookeeper, desc: only layers/cluster/keeper speaks to ZooKeeper}]
@@ -119,16 +143,16 @@ linters:
           files: ["!**/cmd/internal/settings/**"]
           deny: [{pkg: github.com/spf13/viper, desc: only cmd/internal/settings reads host settings}]
         lua:
-          files: ["!**/bindings/**"]
-          deny: [{pkg: github.com/yuin/gopher-lua, desc: only bindings runs Lua}]
+          files: ["!**/bindings/{dialect,module}/**"]
+          deny: [{pkg: github.com/yuin/gopher-lua, desc: only the dialect and the qm module run Lua}]
         go-plugin:
-          files: ["!**/plugins/sdk/**", "!**/plugins/host/**", "!**/plugins/internal/**"]
+          files: ["!**/plugins/sdk/**", "!**/plugins/host/**", "!**/plugins/internal/wire/**"]
           deny: [{pkg: github.com/hashicorp/go-plugin, desc: only the SDK and the plugin host speak go-plugin}]
   exclusions:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^engine/
+        path-except: ^(engine|layers/target/simulated)/
 
 formatters:
   enable: [gofmt, goimports]
