@@ -85,6 +85,9 @@ func bestLayout(head []byte, schema record.Schema, options Options) (best csvLay
 		case l.score > 0 && l.score == best.score:
 			rival = separator
 		}
+		if !options.NoHeader && best.score == len(schema) {
+			break
+		}
 	}
 	return best, rival
 }
@@ -127,10 +130,11 @@ func (l *csvLayout) readRows(head []byte) {
 }
 
 func (l *csvLayout) findHeader(schema record.Schema) {
+	sought := soughtNames(schema)
 	for i, row := range l.rows {
 		names, named := indexNames(row.cells), 0
-		for _, f := range schema {
-			if len(names.find(f.Name, schema)) > 0 {
+		for _, name := range sought {
+			if len(names.find(name)) > 0 {
 				named++
 			}
 		}
@@ -166,10 +170,10 @@ func (l *csvLayout) byName(place fault.Place, schema record.Schema) error {
 	d.padded = len(cells) > 1 && !strings.HasPrefix(cells[0], " ") &&
 		!slices.ContainsFunc(cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
 	d.columns = make([]field, len(cells))
-	names := indexNames(cells)
+	names, sought := indexNames(cells), soughtNames(schema)
 	var faults fault.List
 	for _, f := range fieldsOf(schema, d.time, d.defaults) {
-		switch found := names.find(f.name, schema); len(found) {
+		switch found := names.find(sought[f.column]); len(found) {
 		case 0:
 			faults = append(faults, fault.At(place, "there is no column %q%s", f.name, names.suggest(f.name, schema)))
 		case 1:
@@ -195,9 +199,12 @@ func (d *csvDecoder) settleDecimal(given byte, rows []csvRow) {
 	votes, shown := map[byte]int{}, map[byte]bool{}
 	for _, row := range rows {
 		for i, cell := range row.cells[:min(len(row.cells), len(d.columns))] {
+			if d.columns[i].kind < timeKind || !strings.ContainsAny(cell, ".,") {
+				continue
+			}
 			text := bytes.TrimSpace([]byte(cell))
 			mark, sure := decimalMark(text)
-			if _, isNumber := respell(nil, text, mark); !isNumber || d.columns[i].kind < timeKind {
+			if _, isNumber := respell(nil, text, mark); !isNumber {
 				continue
 			}
 			shown[mark] = shown[mark] || sure

@@ -27,18 +27,18 @@ func surveyJSON(file string, head []byte, schema record.Schema, options Options)
 		values: values{time: options.Time}, fields: fieldsOf(schema, options.Time, options.Defaults),
 		byKey: map[string]*field{}, optional: map[string]*field{},
 	}
-	names := indexNames(keys)
+	names, sought := indexNames(keys), soughtNames(schema)
 	var faults fault.List
 	for i, f := range d.fields {
 		d.byKey[f.name] = &d.fields[i]
-		found := names.find(f.name, schema)
+		found := names.find(sought[i])
 		for _, k := range found {
 			d.byKey[keys[k]] = &d.fields[i]
 		}
 		switch {
 		case len(found) > 0:
-		case f.otherwise != nil && !sharesLooseName(f.name, schema):
-			d.optional[loosen(f.name)] = &d.fields[i]
+		case f.otherwise != nil && !sought[i].shared:
+			d.optional[sought[i].loose] = &d.fields[i]
 		case f.otherwise == nil && objects > 0:
 			faults = append(faults, fault.At(place, "none of the first records has the key %q%s", f.name, names.suggest(f.name, schema)))
 		}

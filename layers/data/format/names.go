@@ -1,7 +1,6 @@
 package format
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -35,28 +34,39 @@ func loosen(name string) string {
 	}, name)
 }
 
+// soughtName is the name of a field.
+type soughtName struct {
+	exact, loose string
+	// shared says that another field has the same claim on the other spellings.
+	shared bool
+}
+
+func soughtNames(schema record.Schema) []soughtName {
+	sought, claims := make([]soughtName, len(schema)), map[string]int{}
+	for i, f := range schema {
+		sought[i] = soughtName{exact: f.Name, loose: loosen(f.Name)}
+		claims[sought[i].loose]++
+	}
+	for i := range sought {
+		sought[i].shared = claims[sought[i].loose] > 1
+	}
+	return sought
+}
+
 // find returns the positions of a field's exact name, or failing that of its other spellings.
-func (x nameIndex) find(name string, schema record.Schema) []int {
+func (x nameIndex) find(name soughtName) []int {
 	var exact, others []int
-	for _, i := range x.loose[loosen(name)] {
-		if x.names[i] == name {
+	for _, i := range x.loose[name.loose] {
+		if x.names[i] == name.exact {
 			exact = append(exact, i)
 		} else {
 			others = append(others, i)
 		}
 	}
-	if len(exact) > 0 || len(others) == 0 {
+	if len(exact) > 0 || name.shared {
 		return exact
 	}
-	if sharesLooseName(name, schema) {
-		return nil // another field has the same claim on them
-	}
 	return others
-}
-
-func sharesLooseName(name string, schema record.Schema) bool {
-	key := loosen(name)
-	return slices.ContainsFunc(schema, func(f record.Field) bool { return f.Name != name && loosen(f.Name) == key })
 }
 
 // suggest offers the names that are not those of a field.

@@ -71,19 +71,19 @@ func (r *Reader) survey(options Options, from Bookmark) (head []byte, err error)
 
 // checkSettings refuses a file whose first records all fail for want of a parameter.
 func (r *Reader) checkSettings(body []byte, firstLine int) error {
-	c := newChunk(r.schema, r.decoder)
-	c.data = body
-	c.begin()
-	if c.filled == 0 || len(c.blocks[0].spans) > 0 {
-		return nil
+	c, first := newChunk(r.schema, r.decoder), block{batch: record.NewBatch(r.schema)}
+	for c.data = body; !c.exhausted() && len(first.rejected) < record.BatchRows; {
+		if c.decodeRecord(&first); len(first.spans) > 0 {
+			return nil
+		}
 	}
 	var curable []rejection
-	for _, bad := range c.blocks[0].rejected {
+	for _, bad := range first.rejected {
 		if errors.As(bad.cause, new(settingError)) {
 			curable = append(curable, bad)
 		}
 	}
-	if 2*len(curable) <= len(c.blocks[0].rejected) {
+	if 2*len(curable) <= len(first.rejected) {
 		return nil
 	}
 	line := firstLine + bytes.Count(body[:curable[0].start], newline)
