@@ -134,8 +134,8 @@ func decodingJobs() []job {
 			job("JSON in another order, with extra keys", usual),
 		jsonTicks(plainJSON, `{"time":%[2]v,"symbol":"%[1]s","volume":%[4]d,"price":%[3]v}`, `{"price":%[3]v,"volume":%[4]d,"symbol":"%[1]s","time":%[2]v}`).
 			job("JSON whose order varies", fewer),
-		jsonTicks(plainJSON, `{"symbol":"%s","time":%v,"price":%[3]v}`).changed(func(x *text) { x.beside = "defaults: {volume: 0}," }).
-			job("JSON with absent keys", fewer),
+		jsonTicks(`{"symbol":"%s","time":%v,"price":%[3]v}`).changed(func(x *text) { x.beside = "defaults: {volume: 0}," }).
+			job("JSON with an absent key", usual),
 		jsonTicks(strings.Replace(plainJSON, "%s", `%s \"caf\u00e9\"\n\ud83d\ude00 a\/b`, 1)).job("JSON with escapes", usual),
 		jsonTicks(strings.Replace(plainJSON, "%s", "%s"+long, 1)).job("JSON with long strings", usual),
 		jsonTicks(`{"symbol":"%s","time":%v,"prices":[%v,%[3]v,%[3]v],"open":true,"raw":"AAECAwQF"}`).changed(func(x *text) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/qualimaster/qualimaster/engine/record"
 )
@@ -72,8 +71,11 @@ func (d *jsonDecoder) decode(data []byte, start int, batch *record.Batch, layout
 	if at = skipSpace(data, at); data[at] != '\n' {
 		return next, expected("the end of the line", data, at)
 	}
-	if slices.ContainsFunc(d.seen, func(object int) bool { return object != d.object }) {
-		return next, d.fillAbsent(batch)
+	if members == 0 {
+		layout.begin(nil) // and leave it incomplete
+	}
+	if err := d.fillAbsent(batch, layout); err != nil || members == 0 {
+		return next, err
 	}
 	layout.add(last, data[lastEnd:next])
 	layout.end()
@@ -81,14 +83,15 @@ func (d *jsonDecoder) decode(data []byte, start int, batch *record.Batch, layout
 }
 
 // fillAbsent gives their defaults to the fields that the object lacks.
-func (d *jsonDecoder) fillAbsent(batch *record.Batch) error {
-	for i, f := range d.fields {
-		switch {
+func (d *jsonDecoder) fillAbsent(batch *record.Batch, layout *template) error {
+	for i := range d.fields {
+		switch f := &d.fields[i]; {
 		case d.seen[i] == d.object:
 		case f.otherwise == nil:
 			return fmt.Errorf("%s: the key is missing", f.name)
 		default:
 			batch.Columns[i].AppendValue(f.otherwise)
+			layout.absent = append(layout.absent, f)
 		}
 	}
 	return nil

@@ -22,6 +22,8 @@ type template struct {
 	// usable is false while the layout is incomplete.
 	usable bool
 	steps  []step
+	// absent are the optional fields that such a record leaves out.
+	absent []*field
 	// separator ends a text that is not in quotes. It is 0 if there is no such text.
 	separator byte
 
@@ -61,7 +63,7 @@ func (l literal) afterQuote() literal {
 }
 
 func (t *template) begin(lead []byte) {
-	t.usable, t.steps = false, t.steps[:0]
+	t.usable, t.steps, t.absent = false, t.steps[:0], t.absent[:0]
 	t.addText(lead)
 }
 
@@ -98,6 +100,11 @@ func (t *template) follow(d decoder, data []byte, spans []span, batch *record.Ba
 			cursors = cursors[:scanLiterals(viewOf(data), cursors, s.trail)]
 		} else {
 			cursors = cursors[:t.followValues(d, s, &batch.Columns[s.field.column], data, cursors, spans)]
+		}
+	}
+	for _, f := range t.absent {
+		for range cursors {
+			batch.Columns[f.column].AppendValue(f.otherwise)
 		}
 	}
 	for i, end := range cursors {
