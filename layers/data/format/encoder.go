@@ -16,12 +16,13 @@ type Encoder struct {
 	format         Format
 	escapeFormulas bool
 	separator      byte
-	// quoted are the bytes that make a cell need quotes.
-	quoted *byteSet
-	fields []field
+	fields         []field
 	// leads are the text before each value of a JSON object.
 	leads [][]byte
 	cell  []byte
+	// lead spells the minute of the last time, which starts so many seconds after 1970.
+	lead   []byte
+	minute int64
 }
 
 // NewEncoder returns an encoder. Of the options, it heeds Format and EscapeFormulas.
@@ -30,8 +31,6 @@ func NewEncoder(schema record.Schema, options Options) *Encoder {
 	if e.format == TSV {
 		e.separator = '\t'
 	}
-	// Many spreadsheets split at semicolons and tabs, where a formula could then start.
-	e.quoted = setOf(e.separator, '"', '\n', '\r', ';', '\t')
 	before := byte('{')
 	for _, f := range schema {
 		e.leads = append(e.leads, append(appendJSONString([]byte{before}, []byte(f.Name)), ':'))
@@ -55,7 +54,7 @@ func (e *Encoder) AppendHeader(dst []byte) []byte {
 func (e *Encoder) AppendRecord(dst []byte, b *record.Batch, row int) []byte {
 	if e.format == JSONLines {
 		for i := range e.fields {
-			dst = appendJSON(append(dst, e.leads[i]...), &e.fields[i], &b.Columns[i], row)
+			dst = e.appendJSON(append(dst, e.leads[i]...), &e.fields[i], &b.Columns[i], row)
 		}
 		return append(dst, '}', '\n')
 	}
@@ -69,10 +68,10 @@ func (e *Encoder) AppendRecord(dst []byte, b *record.Batch, row int) []byte {
 		case f.kind == stringKind:
 			dst = e.appendCell(dst, c.Text(row))
 		case f.kind == listKind:
-			e.cell = appendJSON(e.cell[:0], f, c, row)
+			e.cell = e.appendJSON(e.cell[:0], f, c, row)
 			dst = e.appendCell(dst, e.cell)
 		default:
-			dst = appendPlain(dst, f.kind, c, row)
+			dst = e.appendPlain(dst, f.kind, c, row)
 		}
 		dst = append(dst, e.separator)
 	}
@@ -80,11 +79,7 @@ func (e *Encoder) AppendRecord(dst []byte, b *record.Batch, row int) []byte {
 }
 
 func (e *Encoder) appendCell(dst, text []byte) []byte {
-	needsQuotes := len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ')
-	for i := 0; i < len(text) && !needsQuotes; i++ {
-		needsQuotes = e.quoted[text[i]]
-	}
-	if !needsQuotes {
+	if !e.needsQuotes(text) {
 		return append(dst, text...)
 	}
 	dst = append(dst, '"')
@@ -97,19 +92,45 @@ func (e *Encoder) appendCell(dst, text []byte) []byte {
 	}
 }
 
+func (e *Encoder) needsQuotes(text []byte) bool {
+	// Many spreadsheets split at semicolons and tabs, where a formula could then start.
+	for at := skipPlain(text, 0, e.separator, ';'); at < len(text); at = skipPlain(text, at+1, e.separator, ';') {
+		if b := text[at]; b >= ' ' || b == '\n' || b == '\r' || b == '\t' {
+			return true
+		}
+	}
+	return len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ')
+}
+
 // appendPlain appends a value whose text never needs escaping.
-func appendPlain(dst []byte, k kind, c *record.Column, row int) []byte {
+func (e *Encoder) appendPlain(dst []byte, k kind, c *record.Column, row int) []byte {
 	switch k {
 	case intKind:
 		return strconv.AppendInt(dst, c.Ints[row], 10)
 	case floatKind:
 		return appendFloat(dst, c.Floats[row])
 	case dateKind:
-		return time.Unix(0, c.Ints[row]).UTC().AppendFormat(dst, time.RFC3339Nano)
+		return e.appendTime(dst, time.Unix(0, c.Ints[row]))
 	case boolKind:
 		return strconv.AppendBool(dst, c.Bools[row])
 	}
 	return base64.StdEncoding.AppendEncode(dst, c.Text(row))
+}
+
+// appendTime gives what time.RFC3339Nano does, and spells the minute only when that changes.
+func (e *Encoder) appendTime(dst []byte, t time.Time) []byte {
+	second := (t.Unix()%60 + 60) % 60
+	if minute := t.Unix() - second; minute != e.minute || e.lead == nil {
+		e.minute, e.lead = minute, t.UTC().AppendFormat(e.lead[:0], time.RFC3339)[:minuteLength]
+	}
+	dst = append(append(dst, e.lead...), byte('0'+second/10), byte('0'+second%10))
+	if nanos := t.Nanosecond(); nanos > 0 {
+		point := len(dst)
+		dst = strconv.AppendInt(dst, 1e9+int64(nanos), 10)
+		dst[point] = '.'
+		dst = bytes.TrimRight(dst, "0")
+	}
+	return append(dst, 'Z')
 }
 
 func appendFloat(dst []byte, f float64) []byte {
@@ -122,12 +143,12 @@ func appendFloat(dst []byte, f float64) []byte {
 	return strconv.AppendFloat(dst, f, 'f', -1, 64)
 }
 
-func appendJSON(dst []byte, f *field, c *record.Column, row int) []byte {
+func (e *Encoder) appendJSON(dst []byte, f *field, c *record.Column, row int) []byte {
 	switch f.kind {
 	case stringKind:
 		return appendJSONString(dst, c.Text(row))
 	case dateKind, bytesKind:
-		return append(appendPlain(append(dst, '"'), f.kind, c, row), '"')
+		return append(e.appendPlain(append(dst, '"'), f.kind, c, row), '"')
 	case floatKind:
 		if math.IsNaN(c.Floats[row]) || math.IsInf(c.Floats[row], 0) {
 			return append(dst, "null"...)
@@ -138,11 +159,11 @@ func appendJSON(dst []byte, f *field, c *record.Column, row int) []byte {
 			if i > c.Offsets[row] {
 				dst = append(dst, ',')
 			}
-			dst = appendJSON(dst, f.item, c.Items, int(i))
+			dst = e.appendJSON(dst, f.item, c.Items, int(i))
 		}
 		return append(dst, ']')
 	}
-	return appendPlain(dst, f.kind, c, row)
+	return e.appendPlain(dst, f.kind, c, row)
 }
 
 func appendJSONString(dst, text []byte) []byte {
@@ -152,10 +173,8 @@ func appendJSONString(dst, text []byte) []byte {
 	}
 	dst = append(dst, '"')
 	copied := 0
-	for i, b := range text {
-		if b >= ' ' && b != '"' && b != '\\' {
-			continue
-		}
+	for i := skipPlain(text, 0, '\\', '\\'); i < len(text); i = skipPlain(text, copied, '\\', '\\') {
+		b := text[i]
 		dst, copied = append(dst, text[copied:i]...), i+1
 		if short := bytes.IndexByte([]byte("\"\\\n\r\t"), b); short >= 0 {
 			dst = append(dst, '\\', `"\nrt`[short])

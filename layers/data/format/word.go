@@ -36,6 +36,19 @@ func indexSpecial(data []byte, at int, b byte) int {
 	return at
 }
 
+// skipPlain is indexSpecial for two bytes, and for text that may have none of them. It then returns its length.
+func skipPlain(text []byte, at int, a, b byte) int {
+	for ; at+8 <= len(text); at += 8 {
+		if mask := maskSpecial(wordAt(text, at), a) | maskEqual(wordAt(text, at), b); mask != 0 {
+			return at + bits.TrailingZeros64(mask)/8
+		}
+	}
+	for at < len(text) && text[at] != a && text[at] != b && text[at] != '"' && text[at] >= ' ' {
+		at++
+	}
+	return at
+}
+
 func isDigit(b byte) bool { return b-'0' < 10 }
 
 // hasLeadingZero finds what JSON forbids: 0 before a digit. It also takes :;<=>? for digits.
