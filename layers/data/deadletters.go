@@ -61,13 +61,14 @@ func NewDeadLetters(dir string) *DeadLetters {
 func (d *DeadLetters) Write(letters []record.DeadLetter) error {
 	now := time.Now().UTC()
 	lines := map[string]*bytes.Buffer{}
+	var records recordEncoder
 	for _, letter := range letters {
 		if lines[letter.Pipeline] == nil {
 			lines[letter.Pipeline] = new(bytes.Buffer)
 		}
 		encoder := json.NewEncoder(lines[letter.Pipeline])
 		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(stored(letter, now)); err != nil {
+		if err := encoder.Encode(stored(letter, records.encode(letter.Record), now)); err != nil {
 			return fmt.Errorf("cannot keep a dead letter: %w", err)
 		}
 	}
@@ -149,16 +150,32 @@ func (d *DeadLetters) Close() (err error) {
 	return err
 }
 
-func stored(letter record.DeadLetter, now time.Time) Letter {
+// recordEncoder keeps what it can from one record to the next.
+type recordEncoder struct {
+	schema  record.Schema
+	encoder *format.Encoder
+	text    []byte
+}
+
+// encode returns JSON that is valid until the next call, or nil if there is no record.
+func (e *recordEncoder) encode(b *record.Batch) []byte {
+	if b == nil || b.Len() == 0 {
+		return nil
+	}
+	if !slices.Equal(b.Schema, e.schema) {
+		e.schema, e.encoder = b.Schema, format.NewEncoder(b.Schema, format.Options{Format: format.JSONLines})
+	}
+	e.text = e.encoder.AppendRecord(e.text[:0], b, 0)
+	return e.text
+}
+
+func stored(letter record.DeadLetter, encoded []byte, now time.Time) Letter {
 	s := Letter{
 		Version: deadLetterVersion, ID: fmt.Sprintf("%016x", rand.Uint64()), Time: now, Pipeline: letter.Pipeline, Node: letter.Node,
-		Cause: letter.Cause, File: letter.File, Line: letter.Line, Text: letter.Text, Input: letter.Input,
+		Cause: letter.Cause, File: letter.File, Line: letter.Line, Text: letter.Text, Record: encoded, Input: letter.Input,
 	}
 	if !utf8.ValidString(letter.Text) {
 		s.Exact = []byte(letter.Text)
-	}
-	if b := letter.Record; b != nil && b.Len() > 0 {
-		s.Record = format.NewEncoder(b.Schema, format.Options{Format: format.JSONLines}).AppendRecord(nil, b, 0)
 	}
 	return s
 }
