@@ -78,14 +78,14 @@ func (s *sink) deliver(ctx context.Context) error {
 	if s.stored > total {
 		return broker.ErrAhead
 	}
-	records := s.records(int(s.stored - s.at.Committed))
-	if len(records) == 0 {
+	rows := s.sendable(int(s.stored - s.at.Committed))
+	if len(rows) == 0 {
 		return nil
 	}
 	if err := s.client.BeginTransaction(); err != nil {
 		return err
 	}
-	if err := s.produce(ctx, records); err != nil {
+	if err := s.produce(ctx, rows); err != nil {
 		return err
 	}
 	if err := s.ledger().store(ctx, total); err != nil {
@@ -133,24 +133,20 @@ func (s *sink) ledger() ledger {
 	return ledger{client: s.client, name: "qualimaster-" + s.at.Run, topic: s.topic}
 }
 
-// records returns the messages from a row on, and refuses all those that are too large.
-func (s *sink) records(from int) (records []kgo.Record) {
-	records = make([]kgo.Record, 0, s.Len()-from)
+// sendable returns the rows from one on, and refuses all those that are too large.
+func (s *sink) sendable(from int) (rows []int32) {
 	for row := range s.Len() {
 		key, body := s.Message(row)
-		if !s.keyed {
-			key = nil
-		}
 		if size := len(key) + len(body); size > maxMessage {
 			s.Refuse(row, broker.TooLarge(size, maxMessage))
 		} else if row >= from {
-			records = append(records, kgo.Record{Key: key, Value: body})
+			rows = append(rows, int32(row))
 		}
 	}
-	return records
+	return rows
 }
 
-func (s *sink) produce(ctx context.Context, records []kgo.Record) error {
+func (s *sink) produce(ctx context.Context, rows []int32) error {
 	var mu sync.Mutex
 	var failure error
 	note := func(_ *kgo.Record, err error) {
@@ -160,8 +156,13 @@ func (s *sink) produce(ctx context.Context, records []kgo.Record) error {
 			failure = cmp.Or(failure, err)
 		}
 	}
-	for i := range records {
-		s.client.Produce(ctx, &records[i], note)
+	// Each is made only when the client has room, as it takes several times the memory of its message.
+	for _, row := range rows {
+		key, body := s.Message(int(row))
+		if !s.keyed {
+			key = nil
+		}
+		s.client.Produce(ctx, &kgo.Record{Key: key, Value: body}, note)
 	}
 	note(nil, s.client.Flush(ctx))
 	mu.Lock()

@@ -18,10 +18,10 @@ import (
 )
 
 // These bound what is fetched ahead from a broker and a partition. They count compressed bytes,
-// which may come to twenty times as many in memory.
+// which may come to thirty times as many in memory. A larger batch of messages comes all the same.
 const (
-	fetchBytes     = 1 << 20
-	partitionBytes = 256 << 10
+	fetchBytes     = 256 << 10
+	partitionBytes = 128 << 10
 )
 
 // errChanged ends a session, so that the next one looks at the topic anew.
