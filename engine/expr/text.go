@@ -63,9 +63,17 @@ func countItems(out *vector, args []*vector) {
 
 // eachCharacter maps characters, and keeps bytes that are not UTF-8 as they are.
 func eachCharacter(f func(rune) rune) kernel {
+	var ascii [utf8.RuneSelf]byte
+	for b := range ascii {
+		ascii[b] = byte(f(rune(b)))
+	}
 	return func(out *vector, args []*vector) {
 		for i := range out.rows {
 			for rest := args[0].text(i); len(rest) > 0; {
+				if rest[0] < utf8.RuneSelf {
+					out.Data, rest = append(out.Data, ascii[rest[0]]), rest[1:]
+					continue
+				}
 				r, size := utf8.DecodeRune(rest)
 				if r == utf8.RuneError {
 					out.Data = append(out.Data, rest[:size]...)
