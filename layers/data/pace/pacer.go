@@ -50,7 +50,8 @@ func NewScheduled(steps []Step, total int64) *Pacer {
 	p := New(Pace{}, total)
 	p.timeline, p.anchored = timeline{{rate: steps[0].Rate}}, true
 	for _, step := range steps[1:] {
-		p.timeline = p.timeline.then(step.From, step.Rate)
+		last := p.timeline[len(p.timeline)-1]
+		p.timeline = append(p.timeline, leg{from: step.From, position: last.positionAt(step.From), rate: step.Rate})
 	}
 	return p
 }
