@@ -163,6 +163,7 @@ func newRecentRig(t *testing.T) *rig {
 		{Name: "first", State: "recent/1"},
 		{Name: "stored", State: "recent/1", Handover: spec.Storage},
 		{Name: "warm", State: "other/1", WarmUp: time.Minute},
+		{Name: "hasty", State: "recent/1", Handover: spec.WarmUp, WarmUp: time.Second},
 		{Name: "alien", State: "other/1"},
 	}
 	return newRig(t, `
@@ -197,7 +198,7 @@ func checkRecent(t *testing.T, rows [][]any, total int, members ...string) {
 }
 
 func TestWarmUpAndStorageGiveTheResultsOfOneMember(t *testing.T) {
-	for _, member := range []string{"warm", "stored"} {
+	for _, member := range []string{"warm", "stored", "hasty"} {
 		r := newRecentRig(t)
 		r.start()
 		id, err := r.changeUnderLoad(0, switchTo(member))

@@ -51,14 +51,14 @@ func (s *stage) attach(u *understudy, tasks []*task) {
 	s.understudy = u.crew
 }
 
-// warmUp switches to fresh tasks with no state moving in the cut: they have rebuilt it from
-// the records, beginning with nothing or with a checkpoint. If it fails, nothing has changed.
+// warmUp switches to fresh tasks with no state moving in the cut: they have rebuilt it from the
+// records, beginning with an earlier state if they can read that. If it fails, nothing has changed.
 func (s *stage) warmUp(way spec.Handover, fresh []*task) error {
 	u := newUnderstudy(s.node.run.dealing)
 	if way == spec.WarmUp {
 		u.needs = fresh[0].member.WarmUp
 	}
-	err := s.prepare(u, way, func() { s.attach(u, fresh) })
+	err := s.prepare(u, way, fresh[0].member.State, func() { s.attach(u, fresh) })
 	if err == nil {
 		if way == spec.WarmUp {
 			s.warming.Store(u)
@@ -94,11 +94,19 @@ func (s *stage) callOff() {
 }
 
 // prepare attaches the understudy at a point of the stream, and gives it the state to begin with there.
-func (s *stage) prepare(u *understudy, way spec.Handover, attach func()) error {
+func (s *stage) prepare(u *understudy, way spec.Handover, format string, attach func()) error {
 	var states []sdk.State
 	var err error
 	if way == spec.WarmUp {
-		err = s.cut(func() error { attach(); return nil })
+		err = s.cut(func() (err error) {
+			if c := s.crew.Load(); c.tasks[0].member.State == format {
+				states, err = c.save(c.shares(c.owners), s.node.replicated())
+			}
+			if err == nil {
+				attach()
+			}
+			return err
+		})
 	} else {
 		states, err = s.node.run.checkpoints.storedStates(s.node, attach)
 	}
