@@ -3,6 +3,7 @@ package data
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/qualimaster/qualimaster/engine/spec"
@@ -24,29 +25,16 @@ var marketSpec = spec.Connector{
 	Name:   "market",
 	Doc:    "Makes up ticks of symbols whose correlations are known.",
 	Output: &marketOutput,
-	Params: sdk.Params{
+	Params: slices.Concat(sdk.Params{
 		{Name: "symbols", Type: sdk.IntParam, Default: "12", Min: "1", Max: "1000000", Fixed: true, Doc: "The number of symbols: AAA, AAB and so on."},
 		{Name: "sectors", Type: sdk.IntParam, Default: "3", Min: "1", Fixed: true, Doc: "The number of sectors, to which the symbols are dealt in turn."},
 		{Name: "within", Type: sdk.FloatParam, Default: "0.8", Min: "0", Max: "1", Fixed: true, Doc: "The correlation of two symbols of one sector."},
 		{Name: "across", Type: sdk.FloatParam, Default: "0", Min: "0", Max: "1", Fixed: true, Doc: "The correlation of two symbols of different sectors."},
 		{Name: "seed", Type: sdk.IntParam, Default: "1", Fixed: true, Doc: "Chooses among the markets that fit the other parameters."},
-		{Name: "count", Type: sdk.IntParam, Min: "0", Fixed: true, Doc: "The number of ticks. Without it there is no end."},
-		durationParam,
-		{Name: "rate", Type: sdk.FloatParam, Min: "0", Max: "1e12", Doc: "Ticks a second. Without it, or at 0, flat out."},
-		{
-			Name: "schedule", Type: sdk.StringParam, Fixed: true,
-			Doc: `The rate from each time on, as in "0s=300, 10s=1500". Setting rate while running replaces it.`,
-		},
-		{Name: "start", Type: sdk.StringParam, Fixed: true, Doc: "The event time of the first tick. Without it, a tick has the time at which it is due."},
-		{Name: "spacing", Type: sdk.DurationParam, Default: "1ms", Min: "1ns", Fixed: true, Doc: "With start, the event time from one tick to the next."},
+	}, metronomeParams("tick", "1ms"), sdk.Params{
 		{Name: "subscribe", Type: sdk.StringParam, Doc: `The symbols to give, as in "AAA, AAD"; the others' ticks are made, and left out. Without it, all.`},
-	},
-	Validate: func(records sdk.Port, with sdk.Values) error {
-		if err := sequenceSpec.Validate(records, with); err != nil {
-			return err
-		}
-		return checkMarket(sdk.Opening{With: with})
-	},
+	}),
+	Validate: validateGenerator(checkMarket),
 }
 
 type marketPosition struct {

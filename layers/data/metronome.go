@@ -17,13 +17,38 @@ import (
 // beat has the number of a generator's next record, the time of the one before it, and that of the first.
 type beat struct{ Next, Time, First int64 }
 
-var durationParam = sdk.Param{
-	Name: "duration", Type: sdk.DurationParam, Min: "1ns", Fixed: true,
-	Doc: "The event time after which it ends, however many records it has made by then.",
+// metronomeParams declares what a metronome reads, for a generator of such records.
+func metronomeParams(record, spacing string) sdk.Params {
+	return sdk.Params{
+		{Name: "count", Type: sdk.IntParam, Min: "0", Fixed: true, Doc: "The number of " + record + "s. Without it there is no end."},
+		{
+			Name: "duration", Type: sdk.DurationParam, Min: "1ns", Fixed: true,
+			Doc: "The event time after which it ends, however many records it has made by then.",
+		},
+		{Name: "rate", Type: sdk.FloatParam, Min: "0", Max: "1e12", Doc: "The " + record + "s in a second. Without it, or at 0, flat out."},
+		{
+			Name: "schedule", Type: sdk.StringParam, Fixed: true,
+			Doc: `The rate from each time on, as in "0s=300, 10s=1500". Setting rate while running replaces it.`,
+		},
+		{
+			Name: "start", Type: sdk.StringParam, Fixed: true,
+			Doc: "The event time of the first " + record + ". Without it, each has the time at which it is due.",
+		},
+		{Name: "spacing", Type: sdk.DurationParam, Default: spacing, Min: "1ns", Fixed: true, Doc: "With start, the event time from one " + record + " to the next."},
+	}
 }
 
-// metronome tells a generator when its records are due, and their event times. It reads the
-// parameters count, duration, rate, schedule, start and spacing.
+// validateGenerator checks rate and schedule as for a sequence, and the rest by a start from the beginning.
+func validateGenerator(check func(sdk.Opening) error) func(sdk.Port, sdk.Values) error {
+	return func(records sdk.Port, with sdk.Values) error {
+		if err := sequenceSpec.Validate(records, with); err != nil {
+			return err
+		}
+		return check(sdk.Opening{With: with})
+	}
+}
+
+// metronome tells a generator when its records are due, and their event times.
 type metronome struct {
 	count    int64
 	duration int64 // 0 for no end

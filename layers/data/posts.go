@@ -3,6 +3,7 @@ package data
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,30 +25,17 @@ var postsSpec = spec.Connector{
 	Name:   "posts",
 	Doc:    "Makes up posts about a market, with planted bursts, moods, near-duplicates and a drifting topic.",
 	Output: &postsOutput,
-	Params: sdk.Params{
+	Params: slices.Concat(sdk.Params{
 		{Name: "symbols", Type: sdk.IntParam, Default: "12", Min: "1", Max: "1000000", Fixed: true, Doc: "The number of entities: $AAA, $AAB and so on."},
 		{
 			Name: "episode", Type: sdk.IntParam, Default: "2000", Min: "4", Max: "1000000000000", Fixed: true,
 			Doc: "The number of posts that have one burst, and after which the topic's hashtags move on.",
 		},
 		{Name: "seed", Type: sdk.IntParam, Default: "1", Fixed: true, Doc: "Another seed gives other posts."},
-		{Name: "count", Type: sdk.IntParam, Min: "0", Fixed: true, Doc: "The number of posts. Without it there is no end."},
-		durationParam,
-		{Name: "rate", Type: sdk.FloatParam, Min: "0", Max: "1e12", Doc: "Posts a second. Without it, or at 0, flat out."},
-		{
-			Name: "schedule", Type: sdk.StringParam, Fixed: true,
-			Doc: `The rate from each time on, as in "0s=300, 10s=1500". Setting rate while running replaces it.`,
-		},
-		{Name: "start", Type: sdk.StringParam, Fixed: true, Doc: "The event time of the first post. Without it, a post has the time at which it is due."},
-		{Name: "spacing", Type: sdk.DurationParam, Default: "10ms", Min: "1ns", Fixed: true, Doc: "With start, the event time from one post to the next."},
+	}, metronomeParams("post", "10ms"), sdk.Params{
 		{Name: "subscribe", Type: sdk.StringParam, Doc: `The keywords of which a post must have one, as in "$AAA, #dockstrike". Without any, all posts.`},
-	},
-	Validate: func(records sdk.Port, with sdk.Values) error {
-		if err := sequenceSpec.Validate(records, with); err != nil {
-			return err
-		}
-		return checkPosts(sdk.Opening{With: with})
-	},
+	}),
+	Validate: validateGenerator(checkPosts),
 }
 
 type postsPosition struct {
