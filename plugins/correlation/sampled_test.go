@@ -63,7 +63,11 @@ func TestBothMembersRecoverThePlantedCorrelations(t *testing.T) {
 		n.process(ticks...)
 		results := n.finish()
 		for _, r := range results {
-			if want := sectors.Correlation(int(r.a[2]), int(r.b[2])); math.Abs(r.correlation-want) > tolerance {
+			want := sectors.Across
+			if int64(r.b[2]-r.a[2])%sectors.Sectors == 0 {
+				want = sectors.Within
+			}
+			if math.Abs(r.correlation-want) > tolerance {
 				t.Errorf("%s gives %+v, want %v", n.setup.Member, r, want)
 			}
 		}

@@ -23,14 +23,6 @@ type Plan struct {
 	Within, Across float64
 }
 
-// Correlation returns the planted correlation of the returns of two different symbols.
-func (p Plan) Correlation(a, b int) float64 {
-	if int64(a-b)%p.Sectors == 0 {
-		return p.Within
-	}
-	return p.Across
-}
-
 // Name spells a symbol's number: AAA, AAB and so on, with more letters after ZZZ.
 func Name(symbol int) string {
 	var letters [16]byte

@@ -29,7 +29,7 @@ func TestReturnsHaveThePlantedCorrelationsAndVolatility(t *testing.T) {
 			t.Errorf("%s has a volatility of %g, want %g", Name(a), got, want)
 		}
 		for b := range a {
-			if got, want := stat.Correlation(returns[a], returns[b], nil), plan.Correlation(a, b); math.Abs(got-want) > 0.08 {
+			if got, want := stat.Correlation(returns[a], returns[b], nil), []float64{plan.Within, plan.Across}[(a-b)%2]; math.Abs(got-want) > 0.08 {
 				t.Errorf("%s and %s correlate at %.3f, want %v", Name(a), Name(b), got, want)
 			}
 		}
