@@ -18,6 +18,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/format"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -102,14 +103,14 @@ func (d *DeadLetters) Position(pipeline string) (sdk.Position, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return appendPosition(nil, end), nil
+	return position.AppendFixed(nil, end), nil
 }
 
 // Rewind takes back the letters after a position. It leaves alone a file that has been replaced
 // or edited since, and takes back nothing for a nil position.
 func (d *DeadLetters) Rewind(pipeline string, to sdk.Position) error {
 	var end mark
-	if err := decodePosition(to, &end); err != nil || len(to) == 0 {
+	if err := position.DecodeFixed(to, &end); err != nil || len(to) == 0 {
 		return err
 	}
 	d.mu.Lock()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/layers/data/format"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -127,7 +128,7 @@ func (s *fileSink) Write(b *sdk.Batch) error {
 
 func (s *fileSink) files() sinkPosition { return append(slices.Clip(s.earlier), s.output.writtenFile) }
 
-func (s *fileSink) Position() sdk.Position { return s.files().encode() }
+func (s *fileSink) Position() sdk.Position { return position.Encode(s.files()) }
 
 func (s *fileSink) Sync() error {
 	s.mu.Lock()

@@ -12,6 +12,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/format"
 	"github.com/qualimaster/qualimaster/layers/data/pace"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -77,7 +78,7 @@ func newFileSource(o sdk.Opening) (*fileSource, error) {
 		layout: layout{o.Records.Schema, options}, released: sdk.NewBatch(o.Records.Schema),
 		at: filePosition{Watermark: sdk.NoWatermark, Latest: sdk.NoWatermark},
 	}
-	if err := errors.Join(s.Set(o.With), decodePosition(o.From, &s.at)); err != nil {
+	if err := errors.Join(s.Set(o.With), position.DecodeFixed(o.From, &s.at)); err != nil {
 		return nil, err
 	}
 	s.pacer.Resume(0, s.at.Latest)
@@ -150,7 +151,7 @@ func (s *fileSource) reading(batch *sdk.Batch, due time.Time, rejected []record.
 	} else {
 		s.at.Next = s.reader.After()
 	}
-	s.position = appendPosition(s.position[:0], &s.at)
+	s.position = position.AppendFixed(s.position[:0], &s.at)
 	return sdk.Reading{Batch: batch, Due: due, Watermark: s.at.Watermark, Rejected: rejected, Position: s.position}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/volume"
 	"github.com/qualimaster/qualimaster/layers/data/market"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -72,7 +73,7 @@ func resumeMarket(with sdk.Values, from sdk.Position) (*marketSource, error) {
 		return nil, fmt.Errorf("across is %v, which is above within, %v; lower it, or raise within", plan.Across, plan.Within)
 	}
 	s := &marketSource{at: marketPosition{Beat: beat{Time: sdk.NoWatermark}, Plan: plan}}
-	switch err := decodePosition(from, &s.at); {
+	switch err := position.DecodeFixed(from, &s.at); {
 	case err != nil:
 		return nil, err
 	case s.at.Plan != plan:
@@ -112,7 +113,7 @@ func (s *marketSource) Read(ctx context.Context) (sdk.Reading, error) {
 			columns[3].Ints = append(columns[3].Ints, tick.Volume)
 		}
 	}
-	s.position = appendPosition(s.position[:0], s.at)
+	s.position = position.AppendFixed(s.position[:0], s.at)
 	return sdk.Reading{Batch: s.batch, Due: due, Watermark: s.at.Beat.Time, Position: s.position}, nil
 }
 

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/fxamacker/cbor/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/layers/data/format"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -40,12 +40,9 @@ func (f writtenFile) check() error {
 // sinkPosition lists the files that a sink has written. The last is the one in use.
 type sinkPosition []writtenFile
 
-// A path need not be valid UTF-8.
-var sinkPositions, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
-
 // decodeSinkPosition refuses to go on at path if the file that was in use has lost its records.
 func decodeSinkPosition(from sdk.Position, path string) (files sinkPosition, err error) {
-	err = decodeVersioned(from, func(body []byte) bool { return sinkPositions.Unmarshal(body, &files) == nil })
+	err = position.Decode(from, &files)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
@@ -53,11 +50,6 @@ func decodeSinkPosition(from sdk.Position, path string) (files sinkPosition, err
 		err = last.check()
 	}
 	return files, err
-}
-
-func (p sinkPosition) encode() sdk.Position {
-	body, _ := cbor.Marshal(p) // only a wrong type fails
-	return append(sdk.Position{positionVersion}, body...)
 }
 
 func (p sinkPosition) index(path string) int {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/spec"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/layers/data/story"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -62,7 +63,7 @@ func checkPosts(o sdk.Opening) error {
 func openPosts(o sdk.Opening) (sdk.Source, error) {
 	wanted := story.Story{Seed: o.With["seed"].Int(), Symbols: o.With["symbols"].Int(), Episode: o.With["episode"].Int()}
 	s := &posts{at: postsPosition{Beat: beat{Time: sdk.NoWatermark}, Story: wanted}, batch: sdk.NewBatch(postsOutput.Schema)}
-	err := decodePosition(o.From, &s.at)
+	err := position.DecodeFixed(o.From, &s.at)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (s *posts) Read(ctx context.Context) (sdk.Reading, error) {
 	}
 	s.made.Add(int64(len(times)))
 	s.given.Add(int64(s.batch.Len()))
-	s.position = appendPosition(s.position[:0], s.at)
+	s.position = position.AppendFixed(s.position[:0], s.at)
 	return sdk.Reading{Batch: s.batch, Due: due, Watermark: s.at.Beat.Time, Position: s.position}, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -107,9 +108,9 @@ func TestResumeAtALateRecordKeepsThePace(t *testing.T) {
 		}
 		// The late record is due with the one before it, so the cut is made by hand.
 		var at filePosition
-		must(t, decodePosition(got.position, &at))
+		must(t, position.DecodeFixed(got.position, &at))
 		at.Next.Offset, at.Next.Line = int64(len("id,time\n0,1000\n1,1010\n")), 4
-		got.position = appendPosition(nil, at)
+		got.position = position.AppendFixed(nil, at)
 		start := time.Now()
 		got.readOn(t, "file", events, given, toTheEnd)
 		same(t, []any{3, 10 * time.Second}, []any{len(got.Rows), time.Since(start)})
@@ -165,15 +166,15 @@ func TestSequenceResumesWithinItsSchedule(t *testing.T) {
 
 func FuzzPosition(f *testing.F) {
 	f.Add([]byte{2})
-	f.Add([]byte(appendPosition(nil, filePosition{Input: identity{fingerprint: fingerprint{Size: -1}}})))
-	f.Add([]byte(appendPosition(nil, sequencePosition{Next: -1, Keys: 100})))
-	f.Add([]byte(sinkPosition{{mark: mark{Size: 1, Tail: 9}, HasRecords: true}}.encode()))
+	f.Add([]byte(position.AppendFixed(nil, filePosition{Input: identity{fingerprint: fingerprint{Size: -1}}})))
+	f.Add([]byte(position.AppendFixed(nil, sequencePosition{Next: -1, Keys: 100})))
+	f.Add([]byte(position.Encode(sinkPosition{{mark: mark{Size: 1, Tail: 9}, HasRecords: true}})))
 	f.Fuzz(func(t *testing.T, from []byte) {
 		with, err := fileSourceSpec.Params.Resolve(params{"path": save(t, "in.csv", "id,time\n")})
 		must(t, err)
 		o := sdk.Opening{Records: events, With: with, From: from}
 		for _, err := range []error{checkFileSource(o), checkSequence(o), checkFileSink(o)} {
-			if len(from) > 0 && from[0] != positionVersion {
+			if len(from) > 0 && from[0] != position.Version {
 				mentions(t, err, "version")
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/volume"
 	"github.com/qualimaster/qualimaster/layers/data/pace"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -80,7 +81,7 @@ func resumeSequence(with sdk.Values, from sdk.Position) (*sequence, error) {
 		s.count = count.Int()
 	}
 	at := sequencePosition{Keys: s.keys}
-	switch err := decodePosition(from, &at); {
+	switch err := position.DecodeFixed(from, &at); {
 	case err != nil:
 		return nil, err
 	case at.Keys != s.keys:
@@ -150,7 +151,7 @@ func (s *sequence) Read(ctx context.Context) (sdk.Reading, error) {
 		s.spellKeys(keys, first, first+int64(n))
 	}
 	s.next, s.latest = s.next+int64(n), times.Ints[n-1]
-	s.position = appendPosition(s.position[:0], sequencePosition{Next: s.next, Time: s.latest, Keys: s.keys})
+	s.position = position.AppendFixed(s.position[:0], sequencePosition{Next: s.next, Time: s.latest, Keys: s.keys})
 	return sdk.Reading{Batch: s.choose(), Due: due, Watermark: s.latest, Position: s.position}, nil
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-// position is a source's place in a topic.
-type position struct {
+// readPosition is a source's place in a topic.
+type readPosition struct {
 	Topic string
 	// ID tells the topic from a later one of its name.
 	ID         [16]byte
@@ -23,7 +23,7 @@ type partition struct {
 }
 
 // fit checks the position against the topic as it is, and takes in new partitions.
-func (at *position) fit(id [16]byte, starts, ends []int64, startsNew bool) error {
+func (at *readPosition) fit(id [16]byte, starts, ends []int64, startsNew bool) error {
 	fresh := at.Partitions == nil
 	if len(starts) != len(ends) {
 		return fmt.Errorf("the partitions of topic %s are changing", at.Topic)
@@ -52,7 +52,7 @@ func (at *position) fit(id [16]byte, starts, ends []int64, startsNew bool) error
 
 // advance returns the watermark: that of the slowest partition with messages waiting or, if none
 // has any, that of the fastest. So a backlog makes no record late, and an idle partition holds up no window.
-func (at *position) advance(ends []int64) int64 {
+func (at *readPosition) advance(ends []int64) int64 {
 	slowest, fastest := sdk.EndOfTime, sdk.NoWatermark
 	for i, p := range at.Partitions {
 		if fastest = max(fastest, p.Watermark); p.Next < max(ends[i], p.end) {

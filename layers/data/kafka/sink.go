@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/qualimaster/qualimaster/layers/data/broker"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -53,7 +54,7 @@ func openSink(o sdk.Opening) (sdk.Sink, error) {
 		Outgoing: broker.NewOutgoing(o.Records.Schema, key), log: o.Log, keyed: o.With["key"].Text != "",
 		at: sinkPosition{Progress: broker.NewProgress(), Topic: o.With["topic"].Text},
 	}
-	if err := broker.Decode(o.From, &s.at); err != nil {
+	if err := position.Decode(o.From, &s.at); err != nil {
 		return nil, err
 	}
 	s.dialer, err = newDialer(o)
@@ -170,7 +171,7 @@ func (s *sink) produce(ctx context.Context, rows []int32) error {
 	return failure
 }
 
-func (s *sink) Position() sdk.Position { return broker.Encode(&s.at) }
+func (s *sink) Position() sdk.Position { return position.Encode(&s.at) }
 
 func (s *sink) Close() error {
 	if s.client != nil {

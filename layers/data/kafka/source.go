@@ -14,6 +14,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/broker"
 	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -32,12 +33,12 @@ type source struct {
 	dialer
 	decoder   *message.Decoder
 	startsNew bool
-	at        position
+	at        readPosition
 }
 
 func openSource(o sdk.Opening) (sdk.Source, error) {
-	s := &source{startsNew: broker.StartsAtNew(o.With), at: position{Topic: o.With["topic"].Text, Watermark: sdk.NoWatermark}}
-	if err := broker.Decode(o.From, &s.at); err != nil {
+	s := &source{startsNew: broker.StartsAtNew(o.With), at: readPosition{Topic: o.With["topic"].Text, Watermark: sdk.NoWatermark}}
+	if err := position.Decode(o.From, &s.at); err != nil {
 		return nil, err
 	}
 	var dialErr, decodeErr error
@@ -129,7 +130,7 @@ func (s *session) Read(ctx context.Context) (reading sdk.Reading, taken int64, e
 		reading = s.decode(&s.fetched[0])
 	}
 	reading.Watermark = s.at.advance(*s.ends.Load())
-	reading.Position = broker.Encode(&s.at)
+	reading.Position = position.Encode(&s.at)
 	for _, p := range s.at.Partitions {
 		taken += p.Next
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/broker"
 	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -34,7 +35,7 @@ func openCoreSource(o sdk.Opening) (sdk.Source, error) {
 	var dialErr, decodeErr error
 	s.dialer, dialErr = newDialer(o)
 	s.decoder, decodeErr = message.NewDecoder(o.Records, o.With)
-	return broker.NewSource(o, s.decoder, s.connect), errors.Join(dialErr, decodeErr, broker.Decode(o.From, &s.watermark))
+	return broker.NewSource(o, s.decoder, s.connect), errors.Join(dialErr, decodeErr, position.Decode(o.From, &s.watermark))
 }
 
 type coreSession struct {
@@ -73,7 +74,7 @@ func (s *coreSession) Read(ctx context.Context) (sdk.Reading, int64, error) {
 	s.begun = true
 	taken := s.taken.Add(int64(s.decoder.Len()))
 	reading := s.decoder.Take(s.subject, s.watermark)
-	s.watermark, reading.Position = reading.Watermark, broker.Encode(reading.Watermark)
+	s.watermark, reading.Position = reading.Watermark, position.Encode(reading.Watermark)
 	if dropped, _ := s.subscription.Dropped(); dropped > s.reported {
 		reading.Rejected = append(reading.Rejected, record.DeadLetter{File: s.subject, Cause: fmt.Sprintf(
 			"%d messages were dropped, as the pipeline fell too far behind; a jetstream source would keep them", dropped-s.reported)})

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/qualimaster/qualimaster/layers/data/broker"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -65,7 +66,7 @@ func openStreamSink(o sdk.Opening) (sdk.Sink, error) {
 		Outgoing: broker.NewOutgoing(o.Records.Schema, subjects.appendSubject), log: o.Log, filter: subjects.filter,
 		at: writePosition{Progress: broker.NewProgress(), Subject: o.With["subject"].Text},
 	}
-	if err := broker.Decode(o.From, &s.at); err != nil {
+	if err := position.Decode(o.From, &s.at); err != nil {
 		return nil, err
 	}
 	s.seen = s.at.Last
@@ -210,7 +211,7 @@ func (s *streamSink) rowOf(id string) int64 {
 	return number - s.at.Committed
 }
 
-func (s *streamSink) Position() sdk.Position { return broker.Encode(&s.at) }
+func (s *streamSink) Position() sdk.Position { return position.Encode(&s.at) }
 
 func (s *streamSink) Close() error {
 	s.conn.Close() // it may be nil

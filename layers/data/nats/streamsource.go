@@ -12,6 +12,7 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/broker"
 	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -38,7 +39,7 @@ func openStreamSource(o sdk.Opening) (sdk.Source, error) {
 		startsNew: broker.StartsAtNew(o.With),
 		at:        readPosition{Stream: o.With["stream"].Text, Subject: o.With["subject"].Text, Watermark: sdk.NoWatermark},
 	}
-	if err := broker.Decode(o.From, &s.at); err != nil {
+	if err := position.Decode(o.From, &s.at); err != nil {
 		return nil, err
 	}
 	var dialErr, decodeErr error
@@ -132,7 +133,7 @@ func (s *streamSession) Read(ctx context.Context) (sdk.Reading, int64, error) {
 	}
 	reading := s.decoder.Take(s.at.Stream, s.at.Watermark)
 	s.at.Watermark = reading.Watermark
-	reading.Due, reading.Rejected, reading.Position = due, append(reading.Rejected, s.missing...), broker.Encode(&s.at)
+	reading.Due, reading.Rejected, reading.Position = due, append(reading.Rejected, s.missing...), position.Encode(&s.at)
 	return reading, s.puller.taken, nil
 }
 

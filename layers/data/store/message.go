@@ -12,7 +12,7 @@ import (
 )
 
 // A message is this version, a header, the length and JSON of its layout, and then each column,
-// packed. Positions begin with the version too.
+// packed.
 const version = 1
 
 var (
@@ -67,13 +67,6 @@ func decodeVersioned(data []byte, fields any) (rest []byte, err error) {
 		return nil, errDamaged
 	}
 	return data[1+n:], nil
-}
-
-func decodePosition(position []byte, fields any) error {
-	if _, err := decodeVersioned(position, fields); err != nil {
-		return fmt.Errorf("the position in the checkpoint: %w", err)
-	}
-	return nil
 }
 
 func appendMessage(dst []byte, h header, layoutJSON []byte, b *record.Batch) []byte {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -66,7 +67,7 @@ func (s *Storage) openSink(o sdk.Opening) (sdk.Sink, error) {
 		return nil, fmt.Errorf("making the stream %s: %w", stream, err)
 	}
 	if o.From != nil {
-		return k, decodePosition(o.From, &k.at)
+		return k, position.DecodeFixed(o.From, &k.at)
 	}
 	if o.With["afresh"].Text == replace {
 		if err := k.stream.Purge(ctx); err != nil {
@@ -173,7 +174,7 @@ func (k *sink) publish(ctx context.Context, first int64, b *record.Batch) error 
 	return err
 }
 
-func (k *sink) Position() sdk.Position { return appendVersioned(nil, k.at) }
+func (k *sink) Position() sdk.Position { return position.AppendFixed(nil, k.at) }
 func (*sink) Sync() error              { return nil }
 func (*sink) Set(sdk.Values) error     { return nil }
 func (*sink) Close() error             { return nil }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -32,7 +33,7 @@ func (s *Storage) openSource(o sdk.Opening) (_ sdk.Source, err error) {
 		open = s.newReader
 	}
 	if src.reader, err = open(context.Background(), o.With["of"].Text, o.Records.Schema, period); err == nil && o.From != nil {
-		err = decodePosition(o.From, &src.reader.at)
+		err = position.DecodeFixed(o.From, &src.reader.at)
 	}
 	return src, err
 }
@@ -44,7 +45,7 @@ func (s *source) Read(ctx context.Context) (sdk.Reading, error) {
 	}
 	at := s.reader.at
 	s.left.Store(at.End - at.Next)
-	reading := sdk.Reading{Batch: batch, Due: time.Now(), Watermark: sdk.NoWatermark, Position: appendVersioned(nil, at)}
+	reading := sdk.Reading{Batch: batch, Due: time.Now(), Watermark: sdk.NoWatermark, Position: position.AppendFixed(nil, at)}
 	if missed > 0 {
 		cause := fmt.Sprintf("the store %s no longer has %d records that were to be read; raise its max_age or max_size", s.reader.name, missed)
 		reading.Rejected = []record.DeadLetter{{Cause: cause}}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -270,8 +271,8 @@ func TestWhatIsNotStoredIsRefused(t *testing.T) {
 	reader, err := r.Read(t.Context(), "p/kept", record.Schema{{Name: "id", Type: record.Float}}, record.Always)
 	r.must(err)
 	_, _, _, misfit := reader.Next(t.Context())
-	_, future := r.Sink().Open(opening(ticks, sdk.Position{version + 1}))
-	for want, err := range map[string]error{"there is no store p/kept": absent, "without {id: float}": misfit, "it has version 2": future} {
+	_, future := r.Sink().Open(opening(ticks, sdk.Position{position.Version + 1}))
+	for want, err := range map[string]error{"there is no store p/kept": absent, "without {id: float}": misfit, "has version 2": future} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("want %q in %v", want, err)
 		}

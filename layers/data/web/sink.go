@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/data/broker"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/layers/data/secure"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -50,7 +51,7 @@ func openSink(o sdk.Opening) (sdk.Sink, error) {
 		Outgoing: broker.NewOutgoing(o.Records.Schema, func(dst []byte, _ *sdk.Batch, _ int) []byte { return dst }),
 		progress: broker.NewProgress(), array: o.With["format"].Text == "json", batch: int(o.With["batch"].Int()),
 	}
-	if err := broker.Decode(o.From, &s.progress); err != nil {
+	if err := position.Decode(o.From, &s.progress); err != nil {
 		return nil, err
 	}
 	config, err := secure.TLS(o)
@@ -185,7 +186,7 @@ func retryAfter(header string, now time.Time) time.Time {
 	return now.Add(max(0, min(wait, longestRetryAfter)))
 }
 
-func (s *sink) Position() sdk.Position { return broker.Encode(s.progress) }
+func (s *sink) Position() sdk.Position { return position.Encode(s.progress) }
 
 func (s *sink) Close() error {
 	s.client.CloseIdleConnections()

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/qualimaster/qualimaster/layers/data/broker"
 	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/position"
 	"github.com/qualimaster/qualimaster/layers/data/secure"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -28,7 +28,7 @@ const (
 // closeGrace lets the requests in progress be answered.
 const closeGrace = time.Second
 
-type position struct{ Offset, Records, Watermark int64 }
+type readPosition struct{ Offset, Records, Watermark int64 }
 
 // source reads what its intake has put in the spool.
 type source struct {
@@ -36,7 +36,7 @@ type source struct {
 	dir    string
 	spool  *spool
 	cursor *cursor
-	at     position
+	at     readPosition
 	server *http.Server
 	served chan struct{}
 }
@@ -63,19 +63,19 @@ func serverIdentity(o sdk.Opening) ([]tls.Certificate, error) {
 }
 
 // startOf returns the opening's position or, without one, that of the first record that no checkpoint has covered.
-func startOf(o sdk.Opening) (at position, err error) {
+func startOf(o sdk.Opening) (at readPosition, err error) {
 	first, _, end, err := segments(o.Dir).extent()
 	if err != nil {
 		return at, err
 	}
 	if len(o.From) == 0 {
 		released, _ := os.ReadFile(filepath.Join(o.Dir, releasedFile)) // without it, all that is kept is read
-		if broker.Decode(released, &at) != nil || at.Offset > end {
-			at = position{}
+		if position.Decode(released, &at) != nil || at.Offset > end {
+			at = readPosition{}
 		}
-		return position{Offset: max(first, at.Offset), Watermark: sdk.NoWatermark}, nil
+		return readPosition{Offset: max(first, at.Offset), Watermark: sdk.NoWatermark}, nil
 	}
-	if err = broker.Decode(o.From, &at); err == nil && (at.Offset < first || at.Offset > end) {
+	if err = position.Decode(o.From, &at); err == nil && (at.Offset < first || at.Offset > end) {
 		err = fmt.Errorf("%s no longer holds the records at the checkpoint", o.Dir)
 	}
 	return at, err
@@ -147,14 +147,14 @@ func (s *source) Read(ctx context.Context) (sdk.Reading, error) {
 	s.spool.advance(s.cursor.offset, int64(s.Len()))
 	reading := s.Take("http", s.at.Watermark)
 	s.at.Offset, s.at.Watermark = s.cursor.offset, reading.Watermark
-	reading.Due, reading.Position = came, broker.Encode(s.at)
+	reading.Due, reading.Position = came, position.Encode(s.at)
 	return reading, nil
 }
 
 // Release implements sdk.Releaser.
 func (s *source) Release(covered sdk.Position) error {
-	var at position
-	if err := broker.Decode(covered, &at); err != nil {
+	var at readPosition
+	if err := position.Decode(covered, &at); err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(filepath.Join(s.dir, releasedFile), covered, 0o600), s.spool.release(at.Offset))
