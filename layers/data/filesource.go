@@ -171,10 +171,7 @@ func (s *fileSource) release(ctx context.Context) (sdk.Reading, error) {
 				late = append(late, s.reader.Reject(row, s.whyLate(t, lateness)))
 				continue
 			}
-			s.at.Latest = max(s.at.Latest, t)
-			if t >= sdk.NoWatermark+lateness {
-				s.at.Watermark = max(s.at.Watermark, min(t-lateness, sdk.EndOfTime-1))
-			}
+			s.at.Latest, s.at.Watermark = max(s.at.Latest, t), pace.Trail(s.at.Watermark, t, lateness)
 		}
 		s.onTime = append(s.onTime, int32(row))
 	}
@@ -185,9 +182,7 @@ func (s *fileSource) release(ctx context.Context) (sdk.Reading, error) {
 }
 
 func (s *fileSource) whyLate(t, lateness int64) string {
-	when := time.Unix(0, t).UTC()
-	return fmt.Sprintf("late: %s: %s is %v before the watermark; sort the file, or raise `lateness` from %v",
-		s.records.Time, when.Format(time.RFC3339Nano), time.Unix(0, s.at.Watermark).Sub(when), time.Duration(lateness))
+	return fmt.Sprintf("%s; sort the file, or raise `lateness` from %v", pace.Late(s.records.Time, t, s.at.Watermark), time.Duration(lateness))
 }
 
 func (s *fileSource) Backlog() (records int64, paced bool) {

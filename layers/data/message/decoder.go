@@ -14,6 +14,7 @@ import (
 
 	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/layers/data/format"
+	"github.com/qualimaster/qualimaster/layers/data/pace"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -135,14 +136,10 @@ func (d *Decoder) keepOnTime(parsed *sdk.Batch, watermark int64) int64 {
 	for row, t := range parsed.Column(d.time).Ints {
 		if t < watermark {
 			start, end := d.reader.Span(row)
-			when := time.Unix(0, t).UTC()
-			d.reject(start, end, fmt.Errorf("late: %s: %s is %v before the watermark; raise `lateness` from %v",
-				d.time, when.Format(time.RFC3339Nano), time.Unix(0, watermark).Sub(when), time.Duration(lateness)))
+			d.reject(start, end, fmt.Errorf("%s; raise `lateness` from %v", pace.Late(d.time, t, watermark), time.Duration(lateness)))
 			continue
 		}
-		if t >= sdk.NoWatermark+lateness {
-			watermark = max(watermark, min(t-lateness, sdk.EndOfTime-1))
-		}
+		watermark = pace.Trail(watermark, t, lateness)
 		d.onTime = append(d.onTime, int32(row))
 	}
 	d.batch.AppendRows(parsed, d.onTime)
