@@ -87,6 +87,9 @@ linters:
           files: ["**/plugins/**", "!**/plugins/sdk/**", "!**/plugins/host/**", "!**/plugins/internal/**", "!**/plugins/fpga/**", "!$test"]
           allow:
             - github.com/qualimaster/qualimaster/plugins/sdk
+            - github.com/qualimaster/qualimaster/plugins/internal/edges
+            - github.com/qualimaster/qualimaster/plugins/internal/eventtime
+            - github.com/qualimaster/qualimaster/plugins/internal/pairwise
             - github.com/qualimaster/qualimaster/plugins/internal/stepped
             - github.com/qualimaster/qualimaster/plugins/internal/terms
           deny:

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -16,74 +17,49 @@ const (
 	maxSums = 1 << 29
 	// maxRawPrice keeps sums of squared returns finite.
 	maxRawPrice = 1e100
-	// longest is ten years. With the years below, it keeps sums of times from overflowing.
-	longest             = "87660h"
-	firstYear, lastYear = 1700, 2229
-)
-
-var (
-	firstTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	lastTime  = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano() - 1
 )
 
 // settings is the parameters. It is part of the saved state.
 type settings struct {
-	Window, Step int64
-	Returns      string
+	pairwise.Windows
+	Returns string
 }
 
 func settingsOf(params sdk.Values) settings {
-	return settings{
-		Window:  int64(params["window"].Duration()),
-		Step:    int64(params["advance"].Duration()),
-		Returns: params["returns"].Text,
-	}
+	return settings{Windows: pairwise.WindowsOf(params), Returns: params["returns"].Text}
 }
 
 func (s settings) String() string {
-	return fmt.Sprintf("window %v, advance %v and %s returns", time.Duration(s.Window), time.Duration(s.Step), s.Returns)
+	return fmt.Sprintf("window %v, advance %v and %s returns", time.Duration(s.Window), time.Duration(s.Advance), s.Returns)
 }
 
 func (s settings) check() error {
-	if s.Window <= 0 || s.Step <= 0 || (s.Window-1)/s.Step >= maxSteps {
+	if s.Window <= 0 || s.Advance <= 0 || (s.Window-1)/s.Advance >= maxSteps {
 		return fmt.Errorf("window %v must be positive and at most %d times advance %v; shorten window or lengthen advance",
-			time.Duration(s.Window), maxSteps, time.Duration(s.Step))
+			time.Duration(s.Window), maxSteps, time.Duration(s.Advance))
 	}
 	return nil
 }
 
 func (s settings) symbolLimit() int {
-	panes := s.Window/s.Step + 1
-	if s.Window%s.Step != 0 {
+	panes := s.Window/s.Advance + 1
+	if s.Window%s.Advance != 0 {
 		panes *= 2
 	}
 	return min(maxSymbols, int(math.Sqrt(float64(maxSums/panes))))
 }
 
-// due returns the first time at or after t at which results are due.
-func (s settings) due(t int64) int64 { return roundUp(t, s.Step) }
-
-func roundUp(t, step int64) int64 {
-	past := t % step
-	if past > 0 {
-		return t - past + step
-	}
-	return t - past
-}
-
 // paneEnd returns the first time at or after t at which a window begins or ends.
 // Two such times in a row bound a pane, which is in or out of each window as a whole.
 func (s settings) paneEnd(t int64) int64 {
-	return min(s.due(t), s.due(t+s.Window)-s.Window)
+	return min(s.Due(t), s.Due(t+s.Window)-s.Window)
 }
 
 func (s settings) checkPrice(price float64) error {
-	switch {
-	case math.IsNaN(price) || math.IsInf(price, 0):
-		return fmt.Errorf("price %v is not a finite number", price)
-	case s.Returns == "log" && price <= 0:
-		return fmt.Errorf("price %v has no logarithm; for prices that are not positive, set returns: raw", price)
-	case s.Returns == "raw" && math.Abs(price) > maxRawPrice:
+	if err := pairwise.CheckPrice(price, s.Returns); err != nil {
+		return err
+	}
+	if math.Abs(price) > maxRawPrice && s.Returns == "raw" {
 		return fmt.Errorf("price %v is beyond ±%v, the limit for raw returns", price, maxRawPrice)
 	}
 	return nil

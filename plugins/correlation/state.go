@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -15,7 +16,7 @@ import (
 // that a block is stored as its bare numbers, in the order of matrix.block.
 type shared struct {
 	Settings settings
-	Clock    clock
+	Clock    pairwise.Clock
 	Symbols  []savedSymbol
 	Ticking  []int
 	Panes    []term // their returns
@@ -128,20 +129,15 @@ func (t *task) restoreShared(state sdk.State) error {
 }
 
 func (s *shared) timesFit() bool {
-	c := s.Clock
-	if len(s.Symbols) == 0 {
-		return c.Instant == sdk.NoWatermark && c.Next == sdk.NoWatermark && len(s.Panes) == 0
-	}
-	if c.Instant < firstTime || c.Instant > lastTime {
+	if !s.Clock.Fits(s.Settings.Windows, len(s.Symbols) > 0) || len(s.Symbols) == 0 && len(s.Panes) > 0 {
 		return false
 	}
 	for i, p := range s.Panes {
-		if p.PaneEnd > s.Settings.paneEnd(c.Instant) || i > 0 && p.PaneEnd <= s.Panes[i-1].PaneEnd {
+		if p.PaneEnd > s.Settings.paneEnd(s.Clock.Instant) || i > 0 && p.PaneEnd <= s.Panes[i-1].PaneEnd {
 			return false
 		}
 	}
-	due := s.Settings.due(c.Instant)
-	return c.Next == due || c.Next == due+s.Settings.Step
+	return true
 }
 
 func (s *shared) shapesFit() bool {

@@ -3,8 +3,9 @@ package correlation
 import (
 	"context"
 	"fmt"
-	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -15,7 +16,7 @@ type task struct {
 	sampled  bool
 	spacing  int64 // of the grid
 	host     sdk.Host
-	clock    clock
+	clock    pairwise.Clock
 	named    map[string]*symbol
 	ticking  []*symbol // in the present instant or cell, which is not counted until it is complete
 	ends     ends
@@ -26,13 +27,6 @@ type task struct {
 	accelerator Accelerator // or nil
 }
 
-// clock is where the task stands in event time. It is part of the saved state.
-type clock struct {
-	Instant   int64 // of the last tick
-	Watermark int64
-	Next      int64 // results before it have been given
-}
-
 // ends are those of the cell and the pane of an instant. They are kept, as division is slow.
 type ends struct{ cell, pane int64 }
 
@@ -41,7 +35,7 @@ func newTask(_ context.Context, setup sdk.Setup) (sdk.Algorithm, error) {
 		settings: settingsOf(setup.Params),
 		sampled:  setup.Member == "sampled",
 		host:     setup.Host,
-		clock:    clock{Instant: sdk.NoWatermark, Watermark: sdk.NoWatermark, Next: sdk.NoWatermark},
+		clock:    pairwise.NewClock(),
 		named:    map[string]*symbol{},
 		results:  results{batch: sdk.NewBatch(setup.Outputs[0].Schema)},
 	}
@@ -80,11 +74,8 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 
 // admit returns the symbol of a tick, or why the tick cannot count.
 func (t *task) admit(name []byte, at int64, price float64) (*symbol, error) {
-	if at < firstTime || at > lastTime {
-		return nil, fmt.Errorf("time %s is outside the years %d to %d", spell(at), firstYear, lastYear)
-	}
-	if reached := max(t.clock.Instant, t.clock.Watermark); at < reached {
-		return nil, fmt.Errorf("time %s is out of order: the stream has reached %s", spell(at), spell(reached))
+	if err := t.clock.Admit(at); err != nil {
+		return nil, err
 	}
 	if err := t.settings.checkPrice(price); err != nil {
 		return nil, err
@@ -100,13 +91,11 @@ func (t *task) admit(name []byte, at int64, price float64) (*symbol, error) {
 	return s, nil
 }
 
-func spell(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
-
 // count adds to the sums the ticks that no tick from a later time on can join.
 func (t *task) count(before int64) {
 	if at := t.clock.Instant; at > t.ends.cell {
 		t.ends.pane = t.settings.paneEnd(at)
-		t.ends.cell = min(t.ends.pane, roundUp(at, t.spacing))
+		t.ends.cell = min(t.ends.pane, eventtime.RoundUp(at, t.spacing))
 	}
 	if t.accelerator != nil {
 		t.countAccelerated(before)
@@ -132,9 +121,8 @@ func (t *task) count(before int64) {
 func (t *task) complete(before int64, out sdk.Emitter) error {
 	t.count(before)
 	for t.clock.Next < before {
-		if t.idle() {
+		if t.clock.SkipEmpty(t.settings.Windows, before) {
 			t.expire(sdk.EndOfTime)
-			t.clock.Next = t.settings.due(before)
 			break
 		}
 		t.host.Progress()
@@ -143,7 +131,7 @@ func (t *task) complete(before int64, out sdk.Emitter) error {
 			return err
 		}
 		t.report(t.grid.errorAmong(len(t.results.moving)))
-		t.clock.Next += t.settings.Step
+		t.clock.Next += t.settings.Advance
 	}
 	return nil
 }
@@ -161,24 +149,13 @@ func (t *task) report(distance float64) {
 	t.host.Report("accuracy", max(0, 1-distance))
 }
 
-// idle says that no tick so far falls in the next window, or any after it.
-func (t *task) idle() bool {
-	return t.clock.Next == sdk.NoWatermark || t.clock.Instant <= t.clock.Next-t.settings.Window
-}
-
 func (t *task) Advance(watermark int64, out sdk.Emitter) (int64, error) {
-	t.clock.Watermark = max(t.clock.Watermark, watermark)
-	if len(t.named) > 0 && t.clock.Watermark > t.clock.Instant {
-		// Windows after the last tick's are due only if another tick follows.
-		if err := t.complete(min(t.clock.Watermark, t.settings.due(t.clock.Instant)+1), out); err != nil {
+	if before, moved := t.clock.Reach(t.settings.Windows, watermark); moved {
+		if err := t.complete(before, out); err != nil {
 			return 0, err
 		}
 	}
-	earliest := t.clock.Next
-	if t.idle() || t.clock.Watermark == sdk.EndOfTime {
-		earliest = max(earliest, t.clock.Watermark)
-	}
-	return earliest, t.results.flush(out)
+	return t.clock.Earliest(t.settings.Windows), t.results.flush(out)
 }
 
 func (t *task) Set(params sdk.Values) error {

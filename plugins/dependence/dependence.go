@@ -2,7 +2,11 @@
 // by mutual information and transfer entropy.
 package dependence
 
-import "github.com/qualimaster/qualimaster/plugins/sdk"
+import (
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
+	"github.com/qualimaster/qualimaster/plugins/sdk"
+)
 
 // A partition is the pairs whose symbols' numbers have one sum, modulo this.
 const partitions = 32
@@ -12,12 +16,9 @@ func Implementation() sdk.Implementation {
 	at := sdk.Field{Name: "time", Type: sdk.Timestamp}
 	return sdk.Implementation{
 		Family: sdk.Family{
-			Name: "dependence",
-			Doc:  "The mutual information and transfer entropy of every pair of symbols over a sliding window.",
-			Inputs: []sdk.Port{{
-				Name: "in", Time: "time",
-				Schema: sdk.Schema{{Name: "symbol", Type: sdk.String}, at, {Name: "price", Type: sdk.Float}},
-			}},
+			Name:   "dependence",
+			Doc:    "The mutual information and transfer entropy of every pair of symbols over a sliding window.",
+			Inputs: pairwise.Ticks(),
 			Outputs: []sdk.Port{{
 				Name: "out", Time: "time",
 				Schema: sdk.Schema{
@@ -25,19 +26,13 @@ func Implementation() sdk.Implementation {
 					{Name: "mutual_information", Type: sdk.Float}, {Name: "transfer_ab", Type: sdk.Float}, {Name: "transfer_ba", Type: sdk.Float},
 				},
 			}},
-			Params: sdk.Params{
-				{Name: "window", Type: sdk.DurationParam, Default: "5m", Min: "1ns", Max: longest, Fixed: true, Doc: "How far back a result looks."},
-				{Name: "advance", Type: sdk.DurationParam, Default: "10s", Min: "1ns", Max: longest, Fixed: true, Doc: "Event time between two results."},
-				{
-					Name: "step", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: longest, Fixed: true,
+			Params: append(pairwise.Params("5m", "10s"),
+				sdk.Param{
+					Name: "step", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: eventtime.Longest, Fixed: true,
 					Doc: "The span of a return, and the lag of transfer entropy.",
 				},
-				{
-					Name: "returns", Type: sdk.StringParam, Default: "log", OneOf: []string{"log", "raw"}, Fixed: true,
-					Doc: "Whether a return is the logarithm of the ratio of two prices, or their difference.",
-				},
-				{Name: "bins", Type: sdk.IntParam, Default: "3", Min: "2", Max: "16", Doc: "The number of classes into which a symbol's returns are ranked."},
-			},
+				sdk.Param{Name: "bins", Type: sdk.IntParam, Default: "3", Min: "2", Max: "16", Doc: "The number of classes into which a symbol's returns are ranked."},
+			),
 			Ordered:    true,
 			Replicated: true,
 			Partitions: partitions,

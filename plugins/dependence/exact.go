@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -37,7 +38,7 @@ type closing struct {
 
 func newExact(_ context.Context, setup sdk.Setup) (sdk.Algorithm, error) {
 	e := &exact{
-		shared: shared{Settings: settingsOf(setup.Params), Instant: sdk.NoWatermark, Watermark: sdk.NoWatermark, Next: sdk.NoWatermark},
+		shared: shared{Settings: settingsOf(setup.Params), Clock: pairwise.NewClock()},
 		host:   setup.Host,
 		named:  map[string]*symbol{},
 		batch:  sdk.NewBatch(setup.Outputs[0].Schema),
@@ -65,7 +66,7 @@ func (e *exact) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			s.Closes[last].Price = prices[row]
 			continue
 		}
-		s.Closes = append(s.Closes, closing{At: roundUp(at, e.Settings.Step), Price: prices[row]})
+		s.Closes = append(s.Closes, closing{At: eventtime.RoundUp(at, e.Settings.Step), Price: prices[row]})
 		s.forgetBefore(e.Next - e.Settings.Window)
 	}
 	return e.flush(out)
@@ -73,13 +74,10 @@ func (e *exact) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 
 // admit returns the symbol of a tick, or why the tick cannot count.
 func (e *exact) admit(name []byte, at int64, price float64) (*symbol, error) {
-	if at < firstTime || at > lastTime {
-		return nil, fmt.Errorf("time %s is outside the years %d to %d", spell(at), firstYear, lastYear)
+	if err := e.Admit(at); err != nil {
+		return nil, err
 	}
-	if reached := max(e.Instant, e.Watermark); at < reached {
-		return nil, fmt.Errorf("time %s is out of order: the stream has reached %s", spell(at), spell(reached))
-	}
-	if err := e.Settings.checkPrice(price); err != nil {
+	if err := pairwise.CheckPrice(price, e.Settings.Returns); err != nil {
 		return nil, err
 	}
 	if s, ok := e.named[string(name)]; ok {
@@ -93,8 +91,6 @@ func (e *exact) admit(name []byte, at int64, price float64) (*symbol, error) {
 	return s, nil
 }
 
-func spell(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
-
 func (s *symbol) forgetBefore(opening int64) {
 	for len(s.Closes) > 1 && s.Closes[1].At <= opening {
 		s.Closes = s.Closes[1:]
@@ -103,21 +99,12 @@ func (s *symbol) forgetBefore(opening int64) {
 
 // complete gives the results that are due before a time.
 func (e *exact) complete(before int64, out sdk.Emitter) error {
-	for ; e.Next < before; e.Next += e.Settings.Advance {
-		if e.idle() {
-			e.Next = roundUp(before, e.Settings.Advance)
-			break
-		}
+	for ; e.Next < before && !e.SkipEmpty(e.Settings.Windows, before); e.Next += e.Settings.Advance {
 		if err := e.emitWindow(out); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// idle says that no tick so far falls in the next window, or any after it.
-func (e *exact) idle() bool {
-	return e.Next == sdk.NoWatermark || e.Instant <= e.Next-e.Settings.Window
 }
 
 // emitWindow gives the task's pairs for the next window, ordered by a and then b.
@@ -164,18 +151,12 @@ func (e *exact) flush(out sdk.Emitter) error {
 }
 
 func (e *exact) Advance(watermark int64, out sdk.Emitter) (int64, error) {
-	e.Watermark = max(e.Watermark, watermark)
-	if len(e.Symbols) > 0 {
-		// Windows after the last tick's are due only if another tick follows.
-		if err := e.complete(min(e.Watermark, roundUp(e.Instant, e.Settings.Advance)+1), out); err != nil {
+	if before, moved := e.Reach(e.Settings.Windows, watermark); moved {
+		if err := e.complete(before, out); err != nil {
 			return 0, err
 		}
 	}
-	earliest := e.Next
-	if e.idle() || e.Watermark == sdk.EndOfTime {
-		earliest = max(earliest, e.Watermark)
-	}
-	return earliest, e.flush(out)
+	return e.Earliest(e.Settings.Windows), e.flush(out)
 }
 
 func (e *exact) Set(params sdk.Values) error {

@@ -2,9 +2,9 @@ package dependence
 
 import (
 	"fmt"
-	"math"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -14,29 +14,17 @@ const (
 	maxSteps = 100_000
 	// maxPrices limits symbols × steps, so that a task holds 256 MiB of prices.
 	maxPrices = 1 << 24
-	// longest is ten years. With the years below, it keeps sums of times from overflowing.
-	longest             = "87660h"
-	firstYear, lastYear = 1700, 2229
-)
-
-var (
-	firstTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	lastTime  = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano() - 1
 )
 
 // settings is the fixed parameters. It is part of the saved state.
 type settings struct {
-	Window, Advance, Step int64
-	Returns               string
+	pairwise.Windows
+	Step    int64
+	Returns string
 }
 
 func settingsOf(params sdk.Values) settings {
-	return settings{
-		Window:  int64(params["window"].Duration()),
-		Advance: int64(params["advance"].Duration()),
-		Step:    int64(params["step"].Duration()),
-		Returns: params["returns"].Text,
-	}
+	return settings{Windows: pairwise.WindowsOf(params), Step: int64(params["step"].Duration()), Returns: params["returns"].Text}
 }
 
 func (s settings) String() string {
@@ -58,28 +46,10 @@ func (s settings) steps() int { return int(s.Window / s.Step) }
 
 func (s settings) symbolLimit() int { return min(maxSymbols, maxPrices/(s.steps()+1)) }
 
-func (s settings) checkPrice(price float64) error {
-	switch {
-	case math.IsNaN(price) || math.IsInf(price, 0):
-		return fmt.Errorf("price %v is not a finite number", price)
-	case s.Returns == "log" && price <= 0:
-		return fmt.Errorf("price %v has no logarithm; for prices that are not positive, set returns: raw", price)
-	}
-	return nil
-}
-
 // change is 0 for equal prices, and ranks as their return does.
 func (s settings) change(from, to float64) float64 {
 	if s.Returns == "raw" {
 		return to - from
 	}
 	return to/from - 1
-}
-
-func roundUp(t, step int64) int64 {
-	past := t % step
-	if past > 0 {
-		return t - past + step
-	}
-	return t - past
 }

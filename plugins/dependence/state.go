@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/pairwise"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
 // shared is all the state there is: partitions divide only the work.
 type shared struct {
-	Settings  settings
-	Instant   int64 // of the last tick
-	Watermark int64
-	Next      int64 // results before it have been given
-	Symbols   []*symbol
+	Settings settings
+	pairwise.Clock
+	Symbols []*symbol
 }
 
 func (e *exact) Assign(owned []sdk.Partition) error {
@@ -58,21 +57,17 @@ func (e *exact) Restore(states []sdk.State) error {
 }
 
 func (s *shared) fits() bool {
-	if len(s.Symbols) == 0 {
-		return s.Instant == sdk.NoWatermark && s.Next == sdk.NoWatermark
-	}
-	with, due := s.Settings, roundUp(s.Instant, s.Settings.Advance)
+	with, due := s.Settings, s.Settings.Due(s.Instant)
 	unsound := func(symbol *symbol) bool {
 		if symbol == nil {
 			return true
 		}
 		for i, c := range symbol.Closes {
-			if with.checkPrice(c.Price) != nil || c.At%with.Step != 0 || c.At > due || i > 0 && c.At <= symbol.Closes[i-1].At {
+			if pairwise.CheckPrice(c.Price, with.Returns) != nil || c.At%with.Step != 0 || c.At > due || i > 0 && c.At <= symbol.Closes[i-1].At {
 				return true
 			}
 		}
 		return false
 	}
-	return firstTime <= s.Instant && s.Instant <= lastTime && (s.Next == due || s.Next == due+with.Advance) &&
-		len(s.Symbols) <= with.symbolLimit() && !slices.ContainsFunc(s.Symbols, unsound)
+	return s.Fits(with.Windows, len(s.Symbols) > 0) && len(s.Symbols) <= with.symbolLimit() && !slices.ContainsFunc(s.Symbols, unsound)
 }

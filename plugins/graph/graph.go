@@ -2,7 +2,10 @@
 // that move together.
 package graph
 
-import "github.com/qualimaster/qualimaster/plugins/sdk"
+import (
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
+	"github.com/qualimaster/qualimaster/plugins/sdk"
+)
 
 const partitions = 64
 
@@ -22,7 +25,7 @@ func Implementation() sdk.Implementation {
 					Doc: "The least absolute correlation that makes an edge.",
 				},
 				{
-					Name: "expiry", Type: sdk.DurationParam, Default: "1m", Min: "1ns", Max: "87660h", Fixed: true,
+					Name: "expiry", Type: sdk.DurationParam, Default: "1m", Min: "1ns", Max: eventtime.Longest, Fixed: true,
 					Doc: "How long an edge outlasts its pair's last report.",
 				},
 			},

@@ -5,13 +5,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
-
-// lastTime is the start of the year 2230, which leaves room to add any expiry.
-const lastTime = 8_204_803_200 * int64(time.Second)
 
 type task struct {
 	sdk.Stateless
@@ -66,18 +63,14 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 
 // admit returns the pair of a report, or why the report cannot count.
 func (t *task) admit(a, b []byte, at int64, correlation float64) (pair, error) {
-	switch {
-	case at >= lastTime:
-		return pair{}, fmt.Errorf("time %s is after the year 2229", spell(at))
-	case at < t.reached:
-		return pair{}, fmt.Errorf("time %s is out of order: the stream has reached %s", spell(at), spell(t.reached))
-	case math.IsNaN(correlation) || math.Abs(correlation) > 1:
+	if err := eventtime.CheckNext(at, t.reached); err != nil {
+		return pair{}, err
+	}
+	if math.IsNaN(correlation) || math.Abs(correlation) > 1 {
 		return pair{}, fmt.Errorf("correlation %v is not between -1 and 1", correlation)
 	}
 	return t.symbols.pair(a, b)
 }
-
-func spell(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
 
 func (t *task) follow(report edge) {
 	known, strong := t.edges[report.Pair], math.Abs(report.Correlation) >= t.threshold

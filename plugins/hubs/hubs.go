@@ -1,7 +1,10 @@
 // Package hubs ranks the symbols of a changing graph by their PageRank.
 package hubs
 
-import "github.com/qualimaster/qualimaster/plugins/sdk"
+import (
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
+	"github.com/qualimaster/qualimaster/plugins/sdk"
+)
 
 const (
 	exact       = "exact"
@@ -35,7 +38,7 @@ func Implementation() sdk.Implementation {
 					Doc: "The most symbols in a ranking.",
 				},
 				{
-					Name: "advance", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: "87660h", Fixed: true,
+					Name: "advance", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: eventtime.Longest, Fixed: true,
 					Doc: "The least event time between two rankings.",
 				},
 				{

@@ -10,15 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-const (
-	// lastTime is the start of the year 2230, which leaves room to add any advance.
-	lastTime = 8_204_803_200 * int64(time.Second)
-	// Scores are rounded to multiples of 1 ÷ precision, so that equal ones tie.
-	precision = 1e9
-)
+// Scores are rounded to multiples of 1 ÷ precision, so that equal ones tie.
+const precision = 1e9
 
 // scorer is what the members differ in. Its result follows from the graph alone, in any order.
 type scorer interface{ score(g graph) []hub }
@@ -79,7 +76,7 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			return err
 		}
 		if t.graph.set(a, b, present) {
-			t.clock.Due = at + (t.advance-at%t.advance)%t.advance
+			t.clock.Due = eventtime.RoundUp(at, t.advance)
 		}
 	}
 	return nil
@@ -87,18 +84,14 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 
 // admit returns whether a change leaves its edge present, or why it cannot count.
 func (t *task) admit(a, b string, at int64, change string) (present bool, cause error) {
-	switch present = change == "added"; {
-	case !present && change != "removed" && change != "expired":
+	if present = change == "added"; !present && change != "removed" && change != "expired" {
 		return false, fmt.Errorf("change %.40q is none of added, removed and expired", change)
-	case at >= lastTime:
-		return false, fmt.Errorf("time %s is after the year 2229", spell(at))
-	case at < t.clock.Reached:
-		return false, fmt.Errorf("time %s is out of order: the stream has reached %s", spell(at), spell(t.clock.Reached))
+	}
+	if err := eventtime.CheckNext(at, t.clock.Reached); err != nil {
+		return false, err
 	}
 	return present, t.graph.admit(a, b, present)
 }
-
-func spell(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
 
 func (t *task) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 	t.clock.Reached = max(t.clock.Reached, watermark)

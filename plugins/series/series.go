@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -32,7 +33,7 @@ func Implementation() sdk.Implementation {
 			}},
 			Params: sdk.Params{
 				{
-					Name: "window", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: "87660h", Fixed: true,
+					Name: "window", Type: sdk.DurationParam, Default: "1s", Min: "1ns", Max: eventtime.Longest, Fixed: true,
 					Doc: "The event time that one value of a series stands for.",
 				},
 				{

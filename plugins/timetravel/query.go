@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -55,12 +56,12 @@ func (q *query) check(retention int64) error {
 	case len(q.ID) > maxNameBytes:
 		return fmt.Errorf("id is longer than %d bytes", maxNameBytes)
 	case q.Window.First > q.Window.Last:
-		return fmt.Errorf("start %s is after end %s", spell(q.Window.First), spell(q.Window.Last))
+		return fmt.Errorf("start %s is after end %s", eventtime.Spell(q.Window.First), eventtime.Spell(q.Window.Last))
 	case q.Window.Last > q.Time:
-		return fmt.Errorf("it asks about %s, which is after its own time %s", spell(q.Window.Last), spell(q.Time))
+		return fmt.Errorf("it asks about %s, which is after its own time %s", eventtime.Spell(q.Window.Last), eventtime.Spell(q.Time))
 	case q.Window.First < horizon(q.Time, retention):
 		return fmt.Errorf("start %s is more than the retention of %v before its time %s; ask about less, or raise retention",
-			spell(q.Window.First), time.Duration(retention), spell(q.Time))
+			eventtime.Spell(q.Window.First), time.Duration(retention), eventtime.Spell(q.Time))
 	}
 	return nil
 }

@@ -4,10 +4,10 @@ package timetravel
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -63,7 +63,7 @@ func Implementation() sdk.Implementation {
 				{Name: "notices", Schema: notice()},
 			},
 			Params: sdk.Params{{
-				Name: "retention", Type: sdk.DurationParam, Default: "1h", Min: "0s", Max: "87660h", Fixed: true,
+				Name: "retention", Type: sdk.DurationParam, Default: "1h", Min: "0s", Max: eventtime.Longest, Fixed: true,
 				Doc: "How far before its own time a query may look.",
 			}},
 			Partitions: 1,
@@ -114,12 +114,10 @@ func checkPair(a, b string) error {
 
 func checkTime(at, watermark int64) error {
 	if at < watermark {
-		return fmt.Errorf("time %s is late: the stream has reached %s", spell(at), spell(watermark))
+		return fmt.Errorf("time %s is late: the stream has reached %s", eventtime.Spell(at), eventtime.Spell(watermark))
 	}
 	return nil
 }
-
-func spell(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
 
 // flush emits and empties a batch that has at least some rows.
 func flush(b *sdk.Batch, atLeast, output int, out sdk.Emitter) error {

@@ -8,18 +8,12 @@ import (
 	"math"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-// Longest is the limit for a parameter that is a span of event time. With the years below, it keeps times from overflowing.
+// Longest is the limit for a parameter that is a span of event time.
 const Longest = "8760h"
-
-const firstYear, lastYear = 1700, 2229
-
-var (
-	firstTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano()
-	lastTime  = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano() - 1
-)
 
 // Part is the work of one partition. It is a pointer to a struct, whose exported fields are its state.
 // A step is named by its end, which is not in it.
@@ -60,8 +54,8 @@ func New[P Part](setup sdk.Setup, step time.Duration, newPart func() P) *Task[P]
 // Process implements sdk.Algorithm.
 func (t *Task[P]) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 	for row, at := range in.Column(t.input.Time).Ints {
-		if at < firstTime || at > lastTime {
-			out.Reject(row, fmt.Errorf("the time is not in the years %d to %d", firstYear, lastYear))
+		if err := eventtime.CheckYears(at); err != nil {
+			out.Reject(row, err)
 			continue
 		}
 		p, end := t.partOf(in, row), at-modulo(at, t.step)+t.step
