@@ -2,16 +2,13 @@ package graph
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/edges"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-const (
-	maxSymbols   = 4096
-	maxNameBytes = 256
-)
+const maxSymbols = 4096
 
 // pair holds the numbers of two symbols, in the byte order of their names.
 type pair [2]uint16
@@ -40,12 +37,10 @@ func (s *symbols) add(name string) uint16 {
 
 // pair numbers both names or, with an error, neither.
 func (s *symbols) pair(a, b []byte) (p pair, err error) {
-	switch order := bytes.Compare(a, b); {
-	case len(a) == 0 || len(b) == 0 || max(len(a), len(b)) > maxNameBytes:
-		return p, fmt.Errorf("a and b must each be a name of 1 to %d bytes", maxNameBytes)
-	case order == 0:
-		return p, errors.New("a and b are the same symbol")
-	case order > 0:
+	if err := edges.CheckPair(a, b); err != nil {
+		return p, err
+	}
+	if bytes.Compare(a, b) > 0 {
 		a, b = b, a
 	}
 	first, knowsFirst := s.numbers[string(a)]

@@ -1,16 +1,14 @@
 package hubs
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/qualimaster/qualimaster/plugins/internal/edges"
 )
 
-const (
-	maxSymbols   = 4096
-	maxNameBytes = 256
-)
+const maxSymbols = 4096
 
 // graph holds the symbols that have an edge, by name.
 type graph map[string]*vertex
@@ -25,19 +23,16 @@ func (g graph) names() []string { return slices.Sorted(maps.Keys(g)) }
 
 // admit returns why an edge cannot be added or removed, if it cannot.
 func (g graph) admit(a, b string, present bool) error {
+	if err := edges.CheckPair(a, b); err != nil {
+		return err
+	}
 	symbols := len(g)
 	for _, name := range []string{a, b} {
-		if name == "" || len(name) > maxNameBytes {
-			return fmt.Errorf("a and b must each be a name of 1 to %d bytes", maxNameBytes)
-		}
 		if present && g[name] == nil {
 			symbols++
 		}
 	}
-	switch {
-	case a == b:
-		return errors.New("a and b are the same symbol")
-	case symbols > maxSymbols:
+	if symbols > maxSymbols {
 		return fmt.Errorf("the edge of %q and %q is past the limit of %d symbols with edges; raise the graph's threshold", a, b, maxSymbols)
 	}
 	return nil

@@ -3,13 +3,13 @@ package hubs
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/edges"
 	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -67,7 +67,7 @@ func (t *task) Set(params sdk.Values) error {
 func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 	for row, at := range in.Columns[2].Ints {
 		a, b := string(in.Columns[0].Text(row)), string(in.Columns[1].Text(row))
-		present, cause := t.admit(a, b, at, string(in.Columns[3].Text(row)))
+		present, cause := t.admit(a, b, at, in.Columns[3].Text(row))
 		if cause != nil {
 			out.Reject(row, cause)
 			continue
@@ -83,9 +83,9 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 }
 
 // admit returns whether a change leaves its edge present, or why it cannot count.
-func (t *task) admit(a, b string, at int64, change string) (present bool, cause error) {
-	if present = change == "added"; !present && change != "removed" && change != "expired" {
-		return false, fmt.Errorf("change %.40q is none of added, removed and expired", change)
+func (t *task) admit(a, b string, at int64, change []byte) (present bool, cause error) {
+	if present, cause = edges.Present(change); cause != nil {
+		return false, cause
 	}
 	if err := eventtime.CheckNext(at, t.clock.Reached); err != nil {
 		return false, err

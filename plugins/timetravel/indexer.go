@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/edges"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -48,9 +48,10 @@ func (x *indexer) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 }
 
 func (x *indexer) record(in *sdk.Batch, row int, out sdk.Emitter) error {
-	a, b, kind := string(in.Columns[0].Text(row)), string(in.Columns[1].Text(row)), string(in.Columns[3].Text(row))
-	c := change{At: in.Columns[2].Ints[row], Present: kind == "added"}
-	if cause := cmp.Or(checkChange(kind), checkPair(a, b), checkTime(c.At, x.watermark)); cause != nil {
+	a, b := string(in.Columns[0].Text(row)), string(in.Columns[1].Text(row))
+	present, unknown := edges.Present(in.Columns[3].Text(row))
+	c := change{At: in.Columns[2].Ints[row], Present: present}
+	if cause := cmp.Or(unknown, edges.CheckPair(a, b), checkTime(c.At, x.watermark)); cause != nil {
 		out.Reject(row, cause)
 		return nil
 	}
@@ -60,13 +61,6 @@ func (x *indexer) record(in *sdk.Batch, row int, out sdk.Emitter) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-func checkChange(kind string) error {
-	if kind != "added" && kind != "removed" && kind != "expired" {
-		return fmt.Errorf("change %.40q is none of added, removed and expired", kind)
 	}
 	return nil
 }
@@ -101,8 +95,8 @@ func (x *indexer) heed(query, at int64) {
 }
 
 func (x *indexer) listAll(h *history, at int64) {
-	for a, edges := range h.Edges {
-		for b, t := range edges {
+	for a, others := range h.Edges {
+		for b, t := range others {
 			if a < b {
 				x.list(a, b, t.during(span{at, at}))
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/qualimaster/qualimaster/plugins/internal/edges"
 	"github.com/qualimaster/qualimaster/plugins/internal/eventtime"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -46,15 +47,15 @@ func (q *query) check(retention int64) error {
 	switch q.Kind {
 	case snapshot:
 	case shortest, earliest, continuous, reachable:
-		if err := checkPair(q.A, q.B); err != nil {
+		if err := edges.CheckPair(q.A, q.B); err != nil {
 			return err
 		}
 	default:
 		return fmt.Errorf("kind %.40q is none of snapshot, shortest, earliest, continuous and reachable", q.Kind)
 	}
 	switch {
-	case len(q.ID) > maxNameBytes:
-		return fmt.Errorf("id is longer than %d bytes", maxNameBytes)
+	case len(q.ID) > edges.MaxNameBytes:
+		return fmt.Errorf("id is longer than %d bytes", edges.MaxNameBytes)
 	case q.Window.First > q.Window.Last:
 		return fmt.Errorf("start %s is after end %s", eventtime.Spell(q.Window.First), eventtime.Spell(q.Window.Last))
 	case q.Window.Last > q.Time:

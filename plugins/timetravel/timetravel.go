@@ -11,10 +11,7 @@ import (
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
-const (
-	partitions   = 64
-	maxNameBytes = 256
-)
+const partitions = 64
 
 // The inputs of the indexers, and the inputs and outputs of the executor, by their indexes.
 const (
@@ -100,16 +97,6 @@ func Index() sdk.Implementation {
 
 func partitionOf(symbol string) sdk.Partition {
 	return sdk.Partition(xxhash.Sum64String(symbol) % partitions)
-}
-
-func checkPair(a, b string) error {
-	switch {
-	case a == "" || b == "" || max(len(a), len(b)) > maxNameBytes:
-		return fmt.Errorf("a and b must each be a name of 1 to %d bytes", maxNameBytes)
-	case a == b:
-		return fmt.Errorf("a and b are the same symbol, %q", a)
-	}
-	return nil
 }
 
 func checkTime(at, watermark int64) error {
