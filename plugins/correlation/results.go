@@ -33,7 +33,7 @@ func (r *results) add(m *matrix, at int64, out sdk.Emitter) error {
 			to := min(end, from+sdk.BatchRows-r.batch.Len())
 			r.addPairs(a, from, to, at)
 			if from = to; r.batch.Len() == sdk.BatchRows {
-				if err := r.flush(out); err != nil {
+				if err := sdk.Flush(out, 0, r.batch); err != nil {
 					return err
 				}
 			}
@@ -95,12 +95,4 @@ func (r *results) findMoving(m *matrix) {
 			}
 		}
 	}
-}
-
-func (r *results) flush(out sdk.Emitter) error {
-	if r.batch.Len() == 0 {
-		return nil
-	}
-	defer r.batch.Reset()
-	return out.Emit(0, r.batch)
 }

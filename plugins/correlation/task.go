@@ -69,7 +69,7 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 		s.Latest = prices[row]
 		s.Ticks++
 	}
-	return t.results.flush(out)
+	return sdk.Flush(out, 0, t.results.batch)
 }
 
 // admit returns the symbol of a tick, or why the tick cannot count.
@@ -155,7 +155,7 @@ func (t *task) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 			return 0, err
 		}
 	}
-	return t.clock.Earliest(t.settings.Windows), t.results.flush(out)
+	return t.clock.Earliest(t.settings.Windows), sdk.Flush(out, 0, t.results.batch)
 }
 
 func (t *task) Set(params sdk.Values) error {

@@ -69,7 +69,7 @@ func (e *exact) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 		s.Closes = append(s.Closes, closing{At: eventtime.RoundUp(at, e.Settings.Step), Price: prices[row]})
 		s.forgetBefore(e.Next - e.Settings.Window)
 	}
-	return e.flush(out)
+	return sdk.Flush(out, 0, e.batch)
 }
 
 // admit returns the symbol of a tick, or why the tick cannot count.
@@ -133,7 +133,7 @@ func (e *exact) emitWindow(out sdk.Emitter) error {
 				columns[3+k].Floats = append(columns[3+k].Floats, bits)
 			}
 			if len(columns[2].Ints) == sdk.BatchRows {
-				if err := e.flush(out); err != nil {
+				if err := sdk.Flush(out, 0, e.batch); err != nil {
 					return err
 				}
 			}
@@ -142,21 +142,13 @@ func (e *exact) emitWindow(out sdk.Emitter) error {
 	return nil
 }
 
-func (e *exact) flush(out sdk.Emitter) error {
-	if e.batch.Len() == 0 {
-		return nil
-	}
-	defer e.batch.Reset()
-	return out.Emit(0, e.batch)
-}
-
 func (e *exact) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 	if before, moved := e.Reach(e.Settings.Windows, watermark); moved {
 		if err := e.complete(before, out); err != nil {
 			return 0, err
 		}
 	}
-	return e.Earliest(e.Settings.Windows), e.flush(out)
+	return e.Earliest(e.Settings.Windows), sdk.Flush(out, 0, e.batch)
 }
 
 func (e *exact) Set(params sdk.Values) error {

@@ -58,7 +58,7 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			t.follow(edge{p, at, correlations[row]})
 		}
 	}
-	return t.flush(out)
+	return sdk.Flush(out, 0, t.changes)
 }
 
 // admit returns the pair of a report, or why the report cannot count.
@@ -105,7 +105,7 @@ func (t *task) reach(now int64, out sdk.Emitter) error {
 		t.remove(oldest)
 		t.tell("expired", *e, e.Reported+t.expiry)
 		if t.changes.Len() >= sdk.BatchRows {
-			if err := t.flush(out); err != nil {
+			if err := sdk.Flush(out, 0, t.changes); err != nil {
 				return err
 			}
 		}
@@ -117,7 +117,7 @@ func (t *task) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 	if err := t.reach(watermark, out); err != nil {
 		return 0, err
 	}
-	return watermark, t.flush(out)
+	return watermark, sdk.Flush(out, 0, t.changes)
 }
 
 func (t *task) tell(change string, e edge, at int64) {
@@ -127,12 +127,4 @@ func (t *task) tell(change string, e edge, at int64) {
 	columns[2].Ints = append(columns[2].Ints, at)
 	columns[3].AppendString(change)
 	columns[4].Floats = append(columns[4].Floats, e.Correlation)
-}
-
-func (t *task) flush(out sdk.Emitter) error {
-	if t.changes.Len() == 0 {
-		return nil
-	}
-	defer t.changes.Reset()
-	return out.Emit(0, t.changes)
 }

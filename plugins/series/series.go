@@ -91,7 +91,7 @@ func (t *task) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			out.Reject(row, err)
 		}
 	}
-	return t.flush(out)
+	return sdk.Flush(out, 0, t.result)
 }
 
 func (t *task) add(text []byte, ofClass bool) error {
@@ -129,7 +129,7 @@ func (t *task) reach(at int64, out sdk.Emitter) error {
 		columns[2].Floats = append(columns[2].Floats, float64(c.OfClass)/float64(c.All))
 		columns[3].Ints = append(columns[3].Ints, c.All)
 		if t.result.Len() == sdk.BatchRows {
-			if err := t.flush(out); err != nil {
+			if err := sdk.Flush(out, 0, t.result); err != nil {
 				return err
 			}
 		}
@@ -138,19 +138,11 @@ func (t *task) reach(at int64, out sdk.Emitter) error {
 	return nil
 }
 
-func (t *task) flush(out sdk.Emitter) error {
-	if t.result.Len() == 0 {
-		return nil
-	}
-	defer t.result.Reset()
-	return out.Emit(0, t.result)
-}
-
 func (t *task) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 	if err := t.reach(watermark, out); err != nil {
 		return 0, err
 	}
-	return watermark, t.flush(out)
+	return watermark, sdk.Flush(out, 0, t.result)
 }
 
 func (t *task) Assign(owned []sdk.Partition) error {

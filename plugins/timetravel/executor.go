@@ -97,7 +97,7 @@ func (e *executor) proceed(out sdk.Emitter) error {
 		}
 	}
 	for output, b := range e.outputs {
-		if err := flush(b, 1, output, out); err != nil {
+		if err := sdk.Flush(out, output, b); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,10 @@ func (e *executor) answerSnapshot(number int64, q *query, out sdk.Emitter) error
 		for _, b := range slices.Sorted(maps.Keys(q.Edges[a])) {
 			count++
 			edges.AppendRow(q.ID, time.Unix(0, q.Time), a, b)
-			if err := flush(edges, sdk.BatchRows, edgesOut, out); err != nil {
+			if edges.Len() < sdk.BatchRows {
+				continue
+			}
+			if err := sdk.Flush(out, edgesOut, edges); err != nil {
 				return err
 			}
 		}

@@ -39,12 +39,12 @@ func (x *indexer) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 			x.heed(in.Columns[0].Ints[row], in.Columns[1].Ints[row])
 		}
 		if x.replies.Size() >= replyBytes {
-			if err := flush(x.replies, 1, 0, out); err != nil {
+			if err := sdk.Flush(out, 0, x.replies); err != nil {
 				return err
 			}
 		}
 	}
-	return flush(x.replies, 1, 0, out)
+	return sdk.Flush(out, 0, x.replies)
 }
 
 func (x *indexer) record(in *sdk.Batch, row int, out sdk.Emitter) error {

@@ -105,12 +105,3 @@ func checkTime(at, watermark int64) error {
 	}
 	return nil
 }
-
-// flush emits and empties a batch that has at least some rows.
-func flush(b *sdk.Batch, atLeast, output int, out sdk.Emitter) error {
-	if b.Len() < atLeast {
-		return nil
-	}
-	defer b.Reset()
-	return out.Emit(output, b)
-}

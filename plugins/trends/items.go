@@ -118,11 +118,10 @@ func (t *itemTask) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			t.handle(it, t.params, t.results)
 		}
 		for output, b := range t.results {
-			if b.Len() >= sdk.BatchRows || b.Len() > 0 && row == in.Len()-1 {
-				if err := out.Emit(output, b); err != nil {
+			if b.Len() >= sdk.BatchRows || row == in.Len()-1 {
+				if err := sdk.Flush(out, output, b); err != nil {
 					return err
 				}
-				b.Reset()
 			}
 		}
 	}

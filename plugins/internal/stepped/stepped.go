@@ -72,7 +72,7 @@ func (t *Task[P]) Process(_ int, in *sdk.Batch, out sdk.Emitter) error {
 			p.End, p.Due = end, true
 		}
 	}
-	return t.flush(out)
+	return sdk.Flush(out, 0, t.results)
 }
 
 func modulo(a, b int64) int64 { return (a%b + b) % b }
@@ -95,26 +95,18 @@ func (t *Task[P]) Advance(watermark int64, out sdk.Emitter) (int64, error) {
 			return 0, err
 		}
 	}
-	return watermark, t.flush(out)
+	return watermark, sdk.Flush(out, 0, t.results)
 }
 
 func (t *Task[P]) endSteps(p *progress[P], until int64, out sdk.Emitter) error {
 	for ; p != nil && p.Due && p.End <= until; p.End += t.step {
 		if p.Due = p.Part.End(p.End, t.results); t.results.Len() >= sdk.BatchRows {
-			if err := t.flush(out); err != nil {
+			if err := sdk.Flush(out, 0, t.results); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (t *Task[P]) flush(out sdk.Emitter) error {
-	if t.results.Len() == 0 {
-		return nil
-	}
-	defer t.results.Reset()
-	return out.Emit(0, t.results)
 }
 
 // Assign implements sdk.Algorithm.
