@@ -74,14 +74,8 @@ func (c *counter) rising(end int64) (rising []trend, more bool) {
 	if windows == 0 {
 		return nil, more
 	}
-	counts := map[string]int64{}
-	for _, p := range present {
-		for term, count := range p.Counts {
-			counts[term] += count
-		}
-	}
 	bound := max(lost(present), lost(earlier)/windows)
-	for term, count := range counts {
+	for term, count := range sum(present) {
 		if count < s.minCount {
 			continue
 		}
@@ -104,11 +98,25 @@ func (c *counter) forget(end int64) {
 	}
 }
 
-func lost(panes []*pane) (sum float64) {
-	for _, p := range panes {
-		sum += float64(p.Lost)
+// sum returns counts that are not to be changed.
+func sum(panes []*pane) map[string]int64 {
+	if len(panes) == 1 {
+		return panes[0].Counts
 	}
-	return sum
+	counts := maps.Clone(panes[0].Counts)
+	for _, p := range panes[1:] {
+		for term, count := range p.Counts {
+			counts[term] += count
+		}
+	}
+	return counts
+}
+
+func lost(panes []*pane) (all float64) {
+	for _, p := range panes {
+		all += float64(p.Lost)
+	}
+	return all
 }
 
 // report tells the least share of its true count that any of the results is sure to have.

@@ -39,8 +39,19 @@ func trendAt(in *sdk.Batch, row int) trend {
 	return trend{c[1].Ints[row], string(c[3].Text(row)), c[4].Ints[row], c[5].Floats[row], c[6].Floats[row], c[7].Floats[row]}
 }
 
-// top sorts trends by falling rise, and then by term, and returns the first n.
+// top returns the first n trends by falling rise, and then by term. It overwrites the others.
 func top(trends []trend, n int) []trend {
-	slices.SortFunc(trends, func(a, b trend) int { return cmp.Or(cmp.Compare(b.Rise, a.Rise), strings.Compare(a.Term, b.Term)) })
-	return trends[:min(n, len(trends))]
+	order := func(a, b trend) int { return cmp.Or(cmp.Compare(b.Rise, a.Rise), strings.Compare(a.Term, b.Term)) }
+	best, sorted := trends[:0], false
+	for _, t := range trends {
+		if sorted && order(t, best[n-1]) > 0 {
+			continue
+		}
+		if best = append(best, t); len(best) == 2*n {
+			slices.SortFunc(best, order)
+			best, sorted = best[:n], true
+		}
+	}
+	slices.SortFunc(best, order)
+	return best[:min(n, len(best))]
 }

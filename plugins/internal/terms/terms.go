@@ -51,8 +51,12 @@ func Of(text string, kinds Kind) []string {
 		if kinds&kind == 0 {
 			return
 		}
-		if term := strings.Join(parts, " "); len(term) <= maxTerm {
+		switch term := strings.Join(parts, " "); {
+		case len(term) > maxTerm:
+		case len(parts) == 1:
 			found = append(found, strings.Clone(term))
+		default:
+			found = append(found, term)
 		}
 	}
 	endName := func() {
