@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/engine/volume"
 	"github.com/qualimaster/qualimaster/layers/data/market"
@@ -48,7 +47,6 @@ type marketSource struct {
 	at         marketPosition
 	metronome  *metronome
 	ticks      *market.Market
-	names      sdk.Column
 	subscribed atomic.Pointer[subscribedSymbols]
 	batch      *sdk.Batch
 	position   sdk.Position
@@ -90,10 +88,6 @@ func openMarket(o sdk.Opening) (sdk.Source, error) {
 		return nil, err
 	}
 	s.ticks, s.batch = market.New(s.at.Plan, s.at.Beat.Next), sdk.NewBatch(marketOutput.Schema)
-	s.names = record.NewColumn(sdk.String)
-	for symbol := range int(s.at.Plan.Symbols) {
-		s.names.AppendString(market.Name(symbol))
-	}
 	s.subscribe(o.With)
 	return s, nil
 }
@@ -107,7 +101,7 @@ func (s *marketSource) Read(ctx context.Context) (sdk.Reading, error) {
 	columns, subscribed := s.batch.Columns, s.subscribed.Load()
 	for _, at := range times {
 		if tick := s.ticks.Next(); subscribed.has[tick.Symbol] {
-			columns[0].AppendText(s.names.Text(tick.Symbol))
+			columns[0].AppendString(market.Name(tick.Symbol))
 			columns[1].Ints = append(columns[1].Ints, at)
 			columns[2].Floats = append(columns[2].Floats, tick.Price)
 			columns[3].Ints = append(columns[3].Ints, tick.Volume)
@@ -118,9 +112,9 @@ func (s *marketSource) Read(ctx context.Context) (sdk.Reading, error) {
 }
 
 func (s *marketSource) subscribe(with sdk.Values) {
-	wanted, subscribed := volume.SubscriptionIn(with, "subscribe"), &subscribedSymbols{has: make([]bool, s.names.Len())}
+	wanted, subscribed := volume.SubscriptionIn(with, "subscribe"), &subscribedSymbols{has: make([]bool, s.at.Plan.Symbols)}
 	for symbol := range subscribed.has {
-		if wanted.Has(string(s.names.Text(symbol))) {
+		if wanted.Has(market.Name(symbol)) {
 			subscribed.has[symbol] = true
 			subscribed.count++
 		}
@@ -130,7 +124,7 @@ func (s *marketSource) subscribe(with sdk.Values) {
 
 func (s *marketSource) Backlog() (records int64, paced bool) {
 	records, paced = s.metronome.backlog()
-	return int64(float64(records) * float64(s.subscribed.Load().count) / float64(s.names.Len())), paced
+	return int64(float64(records) * float64(s.subscribed.Load().count) / float64(s.at.Plan.Symbols)), paced
 }
 
 func (s *marketSource) Set(params sdk.Values) error {
