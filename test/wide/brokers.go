@@ -32,7 +32,7 @@ func brokerJobs() []job {
 		one("nats source", 20_000, withNATS(readCore)),
 		one("nats sink", 20_000, withNATS(writeCore)),
 		one("jetstream source", 20_000, withNATS(readStream)),
-		one("jetstream sink", 10_000, withNATS(writeStream)),
+		one("jetstream sink", 10_000, withNATS(writeStream)).slowAs("The server, on the same cores, stores and acknowledges each message on its own."),
 		one("kafka source", 50_000, withKafka(readTopic)),
 		one("kafka sink", 50_000, withKafka(writeTopic)),
 		one("http source", 50_000, takePosts),

@@ -6,7 +6,10 @@ import (
 	"sync"
 )
 
-const eventType = "{id: int, key: string, time: timestamp}"
+const (
+	eventType   = "{id: int, key: string, time: timestamp}"
+	aLetterEach = "Each dead letter is a line of JSON, with its cause and its record."
+)
 
 func connectorJobs() []job {
 	simple := func(name string, usual int, nodes string) job {
@@ -34,7 +37,7 @@ func connectorJobs() []job {
 		simple("sequence with ten million keys", 500_000, "it: {source: sequence, with: {count: %d, keys: 10000000}}"+discarding),
 		simple("market source", 300_000, "it: {source: market, with: {count: %d}}"+discarding),
 		simple("market with a million symbols", 100_000, "it: {source: market, with: {count: %d, symbols: 1000000}}"+discarding),
-		simple("posts source", 30_000, "it: {source: posts, with: {count: %d}}"+discarding),
+		simple("posts source", 30_000, "it: {source: posts, with: {count: %d}}"+discarding).slowAs("It composes a sentence for each."),
 		simple("store sink", 200_000, storing),
 		flowJob("connectors", "store source", "records", 200_000, func(t trial) (flow, error) {
 			_, err := t.runFlow(flow{nodes: fmt.Sprintf(storing, t.size), out: t.size})
@@ -44,7 +47,7 @@ func connectorJobs() []job {
 		plugin("a plugin's sink", "sinks: {void: {plugin: %q}}", sequence+"\nout: {from: it, sink: void}"),
 		flowJob("connectors", "dead letters", "records", 20_000, func(t trial) (flow, error) {
 			return flow{nodes: sequenceOf(t.size, 100) + "it: {from: in, map: {n: int(key)}}" + discarding, dead: t.size}, nil
-		}),
+		}).slowAs(aLetterEach),
 	}
 }
 

@@ -127,7 +127,7 @@ func decodingJobs() []job {
 				}
 				return plain.row(i)
 			}
-		}).job("CSV, a tenth malformed", 1000),
+		}).job("CSV, a tenth malformed", 1000).slowAs(aLetterEach),
 
 		jsonTicks(plainJSON).job("JSON Lines", usual),
 		jsonTicks(`{"volume": %[4]d, "id": 77, "price": %[3]v, "tags": ["a", "b"], "time": %[2]v, "at": {"x": 1}, "symbol": "%[1]s"}`).
@@ -144,7 +144,8 @@ func decodingJobs() []job {
 		wideText("in.jsonl", "", "{%s}\n", `"f%d":%d`, 2000).job("JSON with 2,000 fields", fewer),
 
 		flowJob("decoding", "gzip", "KiB", usual, plain.gzipped),
-		flowJob("decoding", "a pattern, 100 KiB a file", "KiB", usual, plain.inManyFiles),
+		flowJob("decoding", "a pattern, 100 KiB a file", "KiB", usual, plain.inManyFiles).
+			slowAs("Each file's layout is judged from 200 rows, and checked before any output is touched."),
 		flowJob("decoding", "standard input", "KiB", usual, func(t trial) (flow, error) {
 			content, rows := plain.spell(t.size)
 			piped := plain.changed(func(x *text) { x.with += ", format: csv" })

@@ -125,7 +125,7 @@ func graphJobs() []job {
 		graph("graph/exact", paced, func(i, _ int) int { return i }),
 		graph("graph/exact, sorted on disk", strings.Replace(paced, "1e12x", "0", 1), func(i, reports int) int { return i * 7919 % reports }),
 		hubs("hubs/exact", 100_000),
-		hubs("hubs/walks", 5000),
+		hubs("hubs/walks", 5000).slowAs("Most edges change between two rankings, so nearly all of its 20,000 walks are made anew."),
 		flowJob("markets", "time-travel-index/exact", "changes", 100_000, func(t trial) (flow, error) { return t.travel(t.size, 5) }).
 			holding("It keeps an hour of changes."),
 		flowJob("markets", "time-travel/exact", "queries", 50, func(t trial) (flow, error) { return t.travel(2000, t.size) }).
@@ -183,7 +183,8 @@ func textJobs() []job {
 		running("crawl/bayes", `window: 1s, seeds: "#seed", correlation: -1`, after(1)),
 		running("trends/exact", best, after(1)),
 		running("trends/sketch", best, after(1)),
-		running("trends/exact, of clusters", best+", of: clusters", after(1)),
+		running("trends/exact, of clusters", best+", of: clusters", after(1)).
+			slowAs("Each post is hashed 64 times, and begins a cluster.").holding("It keeps up to 65,536 clusters."),
 		running("trends-items/exact", "", each(second)),
 		reading("trends-annotate/exact", items+"named: {from: items, family: trends-annotate}\n"+
 			"it: {from: named, family: trends-annotate, with: {field: signature}}"+discarding, each(second)),

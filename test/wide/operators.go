@@ -64,6 +64,7 @@ func (w windowed) job(name string, usual int) job {
 func windowJobs() []job {
 	const usual, keys, paced = 200_000, 500, "pace: 1e12x"
 	const tumbling = "key: symbol, window: 10s, "
+	const aResultEach = "Each record gives a result."
 	inTurn, same := func(i int) int { return i % keys }, func(i int) int { return i }
 	cells := func(perBlock, more int) func(int) int {
 		return func(trades int) int { return trades/tradeBlock*perBlock + more }
@@ -80,10 +81,10 @@ func windowJobs() []job {
 		windowed{inTurn, same, paced, "key: [symbol, volume, price], window: 10s, " + count, "n == 20", cells(keys, 0)}.job("a key of three fields", usual),
 		windowed{func(int) int { return 7 }, same, paced, tumbling + "parallelism: 2, " + count, "n == 10000", cells(1, 0)}.job("one hot key, two tasks", usual),
 		windowed{inTurn, same, paced, tumbling + "parallelism: 64, " + count, "n == 20", cells(keys, 0)}.job("64 tasks", usual),
-		windowed{same, same, paced, tumbling + count, "n == 1", same}.job("each key once", usual/2),
+		windowed{same, same, paced, tumbling + count, "n == 1", same}.job("each key once", usual/2).slowAs(aResultEach),
 		windowed{same, same, "", "key: symbol, window: 24h, " + count, "n == 1", same}.job("a million keys in one window", usual/2).
-			holding("Each key has a cell."),
-		windowed{inTurn, same, paced, "key: symbol, window: 1ms, " + count, "n == 1", same}.job("each record a window", usual/2),
+			slowAs(aResultEach).holding("Each key has a cell."),
+		windowed{inTurn, same, paced, "key: symbol, window: 1ms, " + count, "n == 1", same}.job("each record a window", usual/2).slowAs(aResultEach),
 		windowed{inTurn, func(i int) int { return i/tradeBlock*tradeBlock + i%tradeBlock*7919%tradeBlock }, paced + ", lateness: 10s",
 			tumbling + count, "n == 20", cells(keys, 0)}.job("out of order within the lateness", usual),
 		windowed{inTurn, func(i int) int { return i / keys % 20 * tradeBlock }, "", tumbling + count, "n > 0", cells(0, 20*keys)}.job("in no order", usual),
@@ -137,7 +138,7 @@ func shapeJobs() []job {
 		}),
 		flowJob("shapes", "the same with a million keys", "records", 100_000, func(t trial) (flow, error) {
 			return flow{nodes: sequenceOf(t.size, 1_000_000) + tally + "}" + discarding, out: t.size}, nil
-		}).holding("Each key has a count."),
+		}).slowAs("Each record adds a key.").holding("Each key has a count."),
 		shape("tally/slow", 2000, "", "it: {from: in, family: tally, algorithm: slow, with: {delay: 10us}}", 1).slowAs("It is told to take 10 µs."),
 		shape("a sub-pipeline", usual, inner, "it: {from: in, family: tally, algorithm: both}", 0.5),
 		shape("twice round a cycle", usual/2, "", `work: {from: [in, back], family: tally, algorithm: fast}

@@ -70,8 +70,10 @@ func watchMemory(root int, ended <-chan struct{}) (sum uint64) {
 		select {
 		case <-time.After(pause):
 			for _, pid := range family(root) {
-				// The latest counts, as a child has its parent's memory until it runs a program of its own.
-				if peak := PeakMemory(pid); peak > 0 {
+				// A child has its parent's memory until it runs a program of its own, so the first sight of one does not count.
+				if _, seen := peaks[pid]; !seen && pid != root {
+					peaks[pid] = 0
+				} else if peak := PeakMemory(pid); peak > 0 {
 					sum, peaks[pid] = sum+peak-peaks[pid], peak
 				}
 			}
