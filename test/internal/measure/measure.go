@@ -109,9 +109,11 @@ func ProcessorTime(root int) (sum time.Duration) {
 }
 
 // family returns a process and its children.
-func family(pid int) []int {
+func family(pid int) []int { return append(Children(pid), pid) }
+
+// Children returns the ids of a process's children.
+func Children(pid int) (members []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	members := []int{pid}
 	for _, list := range lists {
 		text, _ := os.ReadFile(list) // the thread may have ended
 		for field := range strings.FieldsSeq(string(text)) {
