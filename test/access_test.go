@@ -24,35 +24,6 @@ import (
 	"github.com/qualimaster/qualimaster/layers/api"
 )
 
-// with returns a command line that runs with more variables, and with its key outside the project.
-func (p project) with(line string, variables ...string) *exec.Cmd {
-	cmd := p.command(line)
-	cmd.Env = append(append(os.Environ(), "QM_KEY_FILE="+p.dir+".key"), variables...)
-	return cmd
-}
-
-// finish is run for a prepared command.
-func (p project) finish(status int, cmd *exec.Cmd, texts ...string) string {
-	p.Helper()
-	output, _ := cmd.CombinedOutput()
-	if got := cmd.ProcessState.ExitCode(); got != status {
-		p.Fatalf("%v: exit status %d, want %d\n%s", cmd.Args[1:], got, status, output)
-	}
-	p.expectText(string(output), texts...)
-	return string(output)
-}
-
-// serving starts a prepared qmd, and returns once the pipeline "switch" has started.
-func (p project) serving(cmd *exec.Cmd) *host {
-	p.Helper()
-	h := &host{project: p, cmd: cmd}
-	cmd.Stdout, cmd.Stderr = &h.output, &h.output
-	p.must(cmd.Start())
-	p.Cleanup(func() { _ = cmd.Wait() })
-	p.awaitWork("it has started", func(api.NodeStatus) bool { return true })
-	return h
-}
-
 const offering = `
 pipelines:
   switch:
@@ -72,11 +43,11 @@ func TestAnApplicationAsksOverTLS(t *testing.T) {
 	p.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
 	h := p.start("")
 
-	address := strings.TrimSpace(p.read(".qm/address"))
+	address := p.url("")
 	token := strings.TrimSpace(p.run(0, "qmctl token create shop application"))
 	shop := func(status int, line string, texts ...string) {
 		t.Helper()
-		p.finish(status, p.with("qmctl --ca cert.pem --server "+address+" "+line, "QM_TOKEN="+token), texts...)
+		p.finish(status, p.command("qmctl --ca cert.pem --server "+address+" "+line, "QM_TOKEN="+token), texts...)
 	}
 	p.run(1, "qmctl status --server "+address, "certificate")
 	shop(1, "status", "shop has the role application")
@@ -89,14 +60,11 @@ func TestAnApplicationAsksOverTLS(t *testing.T) {
 		t.Errorf("the request has pinned %v", pins)
 	}
 	manager := strings.TrimSpace(p.run(0, "qmctl token create ann manager"))
-	p.finish(0, p.with("qmctl set switch/work delay=1ms", "QM_TOKEN="+manager))
+	p.finish(0, p.command("qmctl set switch/work delay=1ms", "QM_TOKEN="+manager))
 	shop(1, "request switch/work delay=2ms", "not accepted: an operator has pinned its delay")
 	p.run(0, "qmctl decisions", "shop asks for set switch/work delay=3ms: slower", "operator ann")
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address+"/api/v1/pipelines/switch/results/out", nil)
-	p.must(err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	results, err := donor.Client().Do(request)
+	results, err := donor.Client().Do(p.request(http.MethodGet, address+"/api/v1/pipelines/switch/results/out", token, nil))
 	p.must(err)
 	defer results.Body.Close()
 	p.expectText(results.Status, "200")
@@ -164,13 +132,7 @@ func (p project) postIDs(first, end int) {
 	p.Helper()
 	for id := first; id < end; id++ {
 		body := fmt.Sprintf(`{"id": %d, "key": "k%d", "at": "2026-01-01T00:00:00Z"}`, id, id%3)
-		request, err := http.NewRequestWithContext(p.Context(), http.MethodPost, strings.TrimSpace(p.read(".qm/nodes/switch/src/address")), strings.NewReader(body))
-		p.must(err)
-		request.Header.Set("Authorization", "Bearer "+sendersToken)
-		response, err := http.DefaultClient.Do(request)
-		p.must(err)
-		p.must(response.Body.Close())
-		p.expectText(response.Status, "202")
+		p.fetch(http.StatusAccepted, p.request(http.MethodPost, p.read(".qm/nodes/switch/src/address"), sendersToken, strings.NewReader(body)))
 	}
 }
 
@@ -181,18 +143,19 @@ func TestRecordsOverHTTPOutlastAKillAndNoSecretShows(t *testing.T) {
 	p := newProject(t, "qm.yaml", fmt.Sprintf(relaying, server.URL), "copy.csv", "precious")
 	token := strings.TrimSpace(p.run(0, "qmctl token create ann manager"))
 	qmd := func() *exec.Cmd {
-		return p.with("qmd run --log-level debug", "QM_ACCOUNT_SENDERS_TOKEN="+sendersToken, "QM_TOKEN="+token)
+		return p.command("qmd run --log-level debug", "QM_ACCOUNT_SENDERS_TOKEN="+sendersToken, "QM_TOKEN="+token)
 	}
 	var shown []string
 	note := func(text string) { shown = append(shown, text) }
 	note(p.finish(2, qmd(), "switch/out: there is no account partner"))
 	p.expectText(p.read("copy.csv"), "precious")
-	note(p.finish(2, p.with("qmctl account set partner password="+partnerPassword), "never goes on the command line"))
-	set := p.with("qmctl account set partner user password")
+	note(p.run(2, "qmctl account set partner password="+partnerPassword, "never goes on the command line"))
+	set := p.command("qmctl account set partner user password")
 	set.Stdin = strings.NewReader("bob\n" + partnerPassword + "\n")
 	note(p.finish(0, set))
 
-	h := p.serving(qmd())
+	h := p.spawn(qmd())
+	p.awaitStart("switch")
 	p.run(0, "qmctl trace switch/out on")
 	p.postIDs(0, 20)
 	status := p.awaitStatus("the sink is refused", func(s api.Status) bool { return strings.Contains(s.Pipelines["switch"].Nodes["out"].Trouble, "401") })
@@ -200,14 +163,15 @@ func TestRecordsOverHTTPOutlastAKillAndNoSecretShows(t *testing.T) {
 		note(string(environment))
 	}
 	for _, line := range []string{"status", "status --json", "decisions --all --json", "explain switch/out", "describe", "account list --json", "token list --json"} {
-		note(p.finish(0, p.with("qmctl "+line)))
+		note(p.run(0, "qmctl "+line))
 	}
 	receiver.open.Store(true)
 	p.await("the first records are delivered", func() bool { return len(receiver.taken()) == 20 })
 	p.postIDs(20, 40)
 	note(h.end(syscall.SIGKILL, -1))
 
-	h = p.serving(qmd())
+	h = p.spawn(qmd())
+	p.awaitStart("switch")
 	p.postIDs(40, 60)
 	p.await("every record is delivered", func() bool { return len(receiver.taken()) == 60 })
 	note(h.end(syscall.SIGTERM, 0))

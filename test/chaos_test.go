@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 var (
@@ -43,7 +44,7 @@ type chaos struct {
 func (c *chaos) restart() {
 	c.host = c.start("--checkpoint-interval 100ms")
 	var err error
-	c.client, err = api.NewClient(strings.TrimSpace(c.read(".qm/address")), strings.TrimSpace(c.read(".qm/token")))
+	c.client, err = measure.ClientOf(c.dir)
 	c.must(err)
 }
 

@@ -36,7 +36,7 @@ func TestCorrelationSwitchesToSampledAndBackWithoutAGap(t *testing.T) {
 
 	got, want := map[string]float64{}, p.rows("exact.csv")
 	for _, row := range p.rows("out.csv") {
-		got[row["time"]+row["a"]+row["b"]] = number(p, row["correlation"])
+		got[row["time"]+row["a"]+row["b"]] = p.number(row["correlation"])
 	}
 	var most, last float64
 	for _, row := range want {
@@ -44,7 +44,7 @@ func TestCorrelationSwitchesToSampledAndBackWithoutAGap(t *testing.T) {
 		if !given {
 			t.Fatalf("%v is missing", row)
 		}
-		last = math.Abs(value - number(p, row["correlation"]))
+		last = math.Abs(value - p.number(row["correlation"]))
 		most = max(most, last)
 	}
 	if len(p.rows("out.csv")) != len(want) || most < 0.01 || most > 0.45 || last > 1e-9 {

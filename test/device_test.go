@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"math"
 	"os/exec"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -32,9 +31,7 @@ pipelines:
 func TestASimulatedDeviceIsKilledAndNoResultIsLost(t *testing.T) {
 	p := newProject(t)
 	core := coretest.Program(t)
-	if output, err := exec.Command("go", "build", "-o", binaries, "../cmd/qmdevice").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	p.finish(0, exec.Command("go", "build", "-o", binaries, "../cmd/qmdevice"))
 	server := p.command("qmdevice --port 0 --engines 3")
 	server.Args = append(server.Args, "--core", core)
 	printed, err := server.StdoutPipe()
@@ -65,8 +62,7 @@ func TestASimulatedDeviceIsKilledAndNoResultIsLost(t *testing.T) {
 	correlations := func(file string) map[[3]string]float64 {
 		rows, all := p.rows(file), map[[3]string]float64{}
 		for _, row := range rows {
-			all[[3]string{row["a"], row["b"], row["time"]}], err = strconv.ParseFloat(row["correlation"], 64)
-			p.must(err)
+			all[[3]string{row["a"], row["b"], row["time"]}] = p.number(row["correlation"])
 		}
 		if len(all) != len(rows) {
 			t.Errorf("%s repeats results", file)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -29,28 +28,12 @@ func (p project) author() author {
 	return author{p, created.Token}
 }
 
-func (a author) send(route string, content any) (status int, answer string) {
+func (a author) expect(status int, route string, content any, texts ...string) string {
 	a.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	data, err := json.Marshal(content)
 	a.must(err)
-	request, err := http.NewRequestWithContext(a.Context(), method, strings.TrimSpace(a.read(".qm/address"))+"/api/v1/scripts"+path, bytes.NewReader(data))
-	a.must(err)
-	request.Header.Set("Authorization", "Bearer "+a.token)
-	response, err := http.DefaultClient.Do(request)
-	a.must(err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	a.must(err)
-	return response.StatusCode, string(text)
-}
-
-func (a author) expect(want int, route string, content any, texts ...string) string {
-	a.Helper()
-	status, answer := a.send(route, content)
-	if status != want {
-		a.Fatalf("%s: status %d, want %d: %.999s", route, status, want, answer)
-	}
+	answer := a.fetch(status, a.request(method, a.url("/api/v1/scripts"+path), a.token, bytes.NewReader(data)))
 	a.expectText(answer, texts...)
 	return answer
 }

@@ -2,10 +2,7 @@ package test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"regexp"
-	"strconv"
 	"testing"
 	"time"
 )
@@ -58,10 +55,7 @@ func plainPageRank(neighbours map[string]map[string]bool) map[string]float64 {
 // awaitLine waits until a file that is being written has a line that matches.
 func awaitLine(p project, name, pattern string) {
 	line := regexp.MustCompile("(?m)" + pattern + "$")
-	p.await(name+" has "+pattern, func() bool {
-		text, _ := os.ReadFile(filepath.Join(p.dir, name))
-		return line.Match(text)
-	})
+	p.await(name+" has "+pattern, func() bool { return line.MatchString(p.soFar(name)) })
 }
 
 func TestDynamicGraphExample(t *testing.T) {
@@ -88,8 +82,7 @@ func TestDynamicGraphExample(t *testing.T) {
 		if row["rank"] == "1" {
 			scores = plainPageRank(graphAt(p, changes, timeIn(p, row["time"])))
 		}
-		score, _ := strconv.ParseFloat(row["score"], 64)
-		bound, _ := strconv.ParseFloat(row["error"], 64)
+		score, bound := p.number(row["score"]), p.number(row["error"])
 		if want := scores[row["symbol"]]; math.Abs(score-want) > bound+1e-8 {
 			t.Fatalf("got %v, want the score %v", row, want)
 		}

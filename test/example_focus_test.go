@@ -27,8 +27,8 @@ func TestFocusExample(t *testing.T) {
 	p.awaitStatus("the ticks of "+burst+" are added", func(s api.Status) bool { return subscribed(s, "ticks", burst) && subscribed(s, "ticks", "AAA,AAB,AAC") })
 	p.run(0, "qmctl set focus/topic add=#chess")
 	p.awaitStatus("the user's keyword is added", func(s api.Status) bool { return subscribed(s, "search", "#chess") })
-	p.await("the symbol has an edge", func() bool { return strings.Contains(p.read("out/edges.csv"), burst) })
-	p.await("a keyword is recommended", func() bool { return strings.Contains(p.read("out/recommendations.csv"), "keyword,#") })
+	p.awaitText("out/edges.csv", burst)
+	p.awaitText("out/recommendations.csv", "keyword,#")
 	p.expectText(h.end(syscall.SIGTERM, 0), "focus/bursts asks for set focus/ticks")
 	p.expectText(p.read("out/recommendations.csv"), "symbol,"+burst)
 }

@@ -24,7 +24,7 @@ func TestNewsExampleFindsThePlantedBurst(t *testing.T) {
 	}
 	topics := p.rows("out/topics.csv")
 	if !slices.ContainsFunc(topics, func(row map[string]string) bool {
-		return row["term"] == "$"+entity && number(p, row["posts"]) == mentions[entity] && number(p, row["rank"]) <= 3
+		return row["term"] == "$"+entity && p.number(row["posts"]) == mentions[entity] && p.number(row["rank"]) <= 3
 	}) {
 		t.Errorf("want $%s with %v posts near the top of %v", entity, mentions[entity], topics)
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 )
 
@@ -33,7 +32,7 @@ func TestPluginExample(t *testing.T) {
 	var want, got []string
 	highs := map[string]float64{}
 	for _, tick := range p.rows("ticks.csv") {
-		price, _ := strconv.ParseFloat(tick["price"], 64)
+		price := p.number(tick["price"])
 		high, seen := highs[tick["symbol"]]
 		if seen && price > high*1.001 {
 			want = append(want, tick["symbol"]+tick["time"]+tick["price"])

@@ -25,7 +25,7 @@ func TestPriorityExample(t *testing.T) {
 
 	var strong []string
 	for _, row := range p.rows("out/prices.csv") {
-		if row["time"] == "2025-03-07T09:30:08Z" && math.Abs(number(p, row["correlation"])-0.9) < 0.1 {
+		if row["time"] == "2025-03-07T09:30:08Z" && math.Abs(p.number(row["correlation"])-0.9) < 0.1 {
 			strong = append(strong, row["a"]+row["b"])
 		}
 	}
@@ -39,7 +39,7 @@ func TestPriorityExample(t *testing.T) {
 	for _, row := range p.rows("out/moods.csv") {
 		if row["time"] == "2025-03-07T09:30:40Z" {
 			alike := slices.Contains([]string{"AAA-AAB", "AAC-AAD", "AAE-AAF"}, row["a"]+"-"+row["b"])
-			means[alike] += number(p, row["correlation"]) / map[bool]float64{true: 3, false: 12}[alike]
+			means[alike] += p.number(row["correlation"]) / map[bool]float64{true: 3, false: 12}[alike]
 		}
 	}
 	if means[true] < 0.4 || math.Abs(means[false]) > 0.2 {
@@ -57,10 +57,7 @@ pipelines:
       tones: {from: posts, family: sentiment}
       out:   {from: tones, sink: discard}`)
 	p.launch("")
-	p.await("the policy has looked for another algorithm", func() bool {
-		output, _ := p.command("qmctl decisions --all").Output()
-		return strings.Contains(string(output), "none of its other algorithms is valid and allowed")
-	})
+	p.awaitOutput("qmctl decisions --all", "none of its other algorithms is valid and allowed")
 	p.run(1, "qmctl switch p/tones svm", "svm needs the parameter training")
 }
 

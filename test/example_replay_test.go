@@ -7,15 +7,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/qualimaster/qualimaster/layers/api"
 )
 
 func TestReplayExample(t *testing.T) {
 	p := copyOfExample(t, "replay")
 	p.edit("qm.yaml", "rate: 6000", "rate: 0")
 	h := p.launch("--stay")
-	p.awaitStatus("the pipeline ends", func(s api.Status) bool { return s.Pipelines["replay"].Reason == "its sources have ended" })
+	p.awaitEnd("replay")
 
 	const windows, pairs = 120, 66
 	live, means := slices.Collect(strings.Lines(p.read("out/correlations.jsonl"))), map[[2]byte]float64{}

@@ -4,41 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/layers/data"
 )
-
-// background starts a host, which is killed at the end of the test.
-func (p project) background(flags string, env ...string) *host {
-	p.Helper()
-	h := &host{project: p, cmd: p.command("qmd run " + flags)}
-	h.cmd.Stdout, h.cmd.Stderr, h.cmd.Env = &h.output, &h.output, append(os.Environ(), env...)
-	p.must(h.cmd.Start())
-	p.Cleanup(func() {
-		if _ = h.cmd.Wait(); p.Failed() {
-			p.Logf("qmd printed:\n%s", &h.output)
-		}
-	})
-	return h
-}
-
-func (p project) awaitText(name, part string) {
-	p.Helper()
-	p.await(fmt.Sprintf("%s has %q", name, part), func() bool {
-		text, _ := os.ReadFile(filepath.Join(p.dir, name))
-		return bytes.Contains(text, []byte(part))
-	})
-}
 
 func TestFromStandardInputToStandardOutput(t *testing.T) {
 	p := newProject(t, "qm.yaml", `
@@ -116,7 +91,7 @@ pipelines:
       parse: {from: in, map: {n: int(text)}}
       out: {from: parse, sink: file, with: {path: out.csv}}
 `)
-	h := p.background("--checkpoint-interval 1h")
+	h := p.launch("--checkpoint-interval 1h")
 	p.awaitText("out.csv", "4,40")
 	p.await("both letters are stored", func() bool { return len(p.deadLetters("p")) == 2 })
 	p.run(0, "qmctl dead p/in", "in.csv:3: two,20", "1 waiting")
@@ -134,13 +109,13 @@ pipelines:
 	h.end(syscall.SIGKILL, -1)
 	p.run(0, "qmctl dead", "0 waiting")
 
-	h = p.background("")
+	h = p.launch("")
 	p.write("in.csv.new", "id,text\n5,50\n")
 	p.await("the host refuses a second sending", func() bool {
 		output, _ := p.command("qmctl resend p/in --mended mended.json").CombinedOutput()
 		return bytes.Contains(output, []byte("has been sent"))
 	})
-	p.awaitStatus("it has resumed", started("p"))
+	p.awaitStart("p")
 	p.must(os.Rename(filepath.Join(p.dir, "in.csv.new"), filepath.Join(p.dir, "in.csv")))
 	p.awaitText("out.csv", "5,50")
 	p.expectText(h.end(syscall.SIGTERM, 3), "6 read, 5 delivered, 0 shed, 3 dead, 0 pending")
@@ -149,38 +124,21 @@ pipelines:
 	}
 }
 
-func started(pipeline string) func(api.Status) bool {
-	return func(s api.Status) bool { return s.Pipelines[pipeline].State == "started" }
-}
-
-// children returns the ids of a host's processes whose command line has a text.
-func (h *host) children(text string) (ids []int) {
-	output, _ := exec.Command("pgrep", "-P", strconv.Itoa(h.cmd.Process.Pid), "-f", text).Output()
-	for word := range strings.FieldsSeq(string(output)) {
-		id, _ := strconv.Atoi(word)
-		ids = append(ids, id)
-	}
-	return ids
-}
-
 func TestTheManualsSourceAndSinkSurviveCrashes(t *testing.T) {
-	manual, err := os.ReadFile("../docs/sdk.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	blocks := regexp.MustCompile("(?s)## Your own sources and sinks.*?```go\n(.*?)```.*?```yaml\n(.*?)```").FindStringSubmatch(string(manual))
-	p := newProject(t, "main.go", blocks[1], "qm.yaml", blocks[2])
-	if output, err := exec.Command("go", "build", "-o", filepath.Join(p.dir, "bin/market"), filepath.Join(p.dir, "main.go")).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	p.write("qm.yaml", strings.Replace(blocks[2], "symbols:", "symbol:", 1)+"  other:\n    nodes: {}\n")
+	p := newProject(t)
+	manual := p.follow("docs/sdk.md")
+	manual.says("## Your own sources and sinks")
+	p.write("main.go", manual.block("go"))
+	model := manual.block("yaml")
+	p.finish(0, exec.Command("go", "build", "-o", filepath.Join(p.dir, "bin/market"), filepath.Join(p.dir, "main.go")))
+	p.write("qm.yaml", strings.Replace(model, "symbols:", "symbol:", 1)+"  other:\n    nodes: {}\n")
 	p.run(2, "qmctl validate", `did you mean "symbols"?`)
-	p.write("qm.yaml", strings.Replace(blocks[2], "quotes:", "quote:", 1))
+	p.write("qm.yaml", strings.Replace(model, "quotes:", "quote:", 1))
 	p.run(2, "qmctl validate", "serves none of this name", `did you mean "quotes"?`)
-	p.write("qm.yaml", blocks[2])
+	p.write("qm.yaml", model)
 
 	const account = "QM_ACCOUNT_BROKER_TOKEN=hush"
-	h := p.background("--checkpoint-interval 50ms", account)
+	h := p.launch("--checkpoint-interval 50ms", account)
 	p.awaitText("ledger.txt", "IBM")
 	subscribe := func(symbols, last string) {
 		p.await("the subscription has changed", func() bool { return p.command("qmctl set market/feed symbols="+symbols).Run() == nil })
@@ -197,7 +155,7 @@ func TestTheManualsSourceAndSinkSurviveCrashes(t *testing.T) {
 		p.await("records flow again", func() bool { return len(p.read("ledger.txt")) > size+200 })
 	}
 	h.end(syscall.SIGKILL, -1)
-	h = p.background("", account)
+	h = p.launch("", account)
 	subscribe("SAP,ARM", "ARM")
 	h.end(syscall.SIGTERM, 0)
 

@@ -28,10 +28,7 @@ func watching(t *testing.T, more string, prepare func(*flinktest.Cluster)) (proj
 
 func (p project) awaitExplanation(text string) {
 	p.Helper()
-	p.await("it explains that "+text, func() bool {
-		output, _ := p.command("qmctl explain orders/price").Output()
-		return strings.Contains(string(output), text)
-	})
+	p.awaitOutput("qmctl explain orders/price", text)
 }
 
 func (p project) expectRequests(flink *flinktest.Server, want int) {

@@ -51,7 +51,7 @@ func TestTheFlinkTargetConformsOnARealCluster(t *testing.T) {
 	p.run(1, "qmctl scale orders/price 9", "outside its parallelism")
 	p.run(1, "qmctl scale orders/price 7", "slots for 6 tasks")
 
-	p.askFlink(http.MethodPatch, cluster.Address+"/jobs/"+first)
+	p.fetch(http.StatusAccepted, p.request(http.MethodPatch, cluster.Address+"/jobs/"+first, "", nil))
 	p.awaitTrouble("the job is CANCELED")
 	p.must(cluster.Submit("Orders", rate))
 	p.awaitStatus("the new job is followed", func(s api.Status) bool {
@@ -81,11 +81,10 @@ func (p project) awaitTrouble(text string) {
 	p.awaitStatus("the status says "+text, func(s api.Status) bool { return strings.Contains(s.Pipelines["orders"].Trouble, text) })
 }
 
-func (p project) askFlink(method, url string) (answer any) {
+// askFlink returns the answer whatever its status.
+func (p project) askFlink(url string) (answer any) {
 	p.Helper()
-	request, err := http.NewRequestWithContext(p.Context(), method, url, nil)
-	p.must(err)
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(p.request(http.MethodGet, url, "", nil))
 	p.must(err)
 	defer response.Body.Close()
 	p.must(json.NewDecoder(response.Body).Decode(&answer))
@@ -102,8 +101,8 @@ func (p project) expectLikeTheImitation(address, job string) {
 		"/jobs/JOB/checkpoints", "/jobs/JOB/checkpoints/config",
 		source + "/subtasks/metrics", source + "/metrics?get=0.accumulateBusyTimeMs,0.Source__incoming.pendingRecords,0.none",
 	} {
-		got := p.askFlink(http.MethodGet, address+strings.Replace(path, "JOB", job, 1))
-		if like := p.askFlink(http.MethodGet, imitation.URL+strings.Replace(path, "JOB", imitated, 1)); !covers(got, like) {
+		got := p.askFlink(address + strings.Replace(path, "JOB", job, 1))
+		if like := p.askFlink(imitation.URL + strings.Replace(path, "JOB", imitated, 1)); !covers(got, like) {
 			p.Errorf("to %s Flink answers\n%v\nand the imitation\n%v", path, got, like)
 		}
 	}

@@ -61,12 +61,12 @@ func TestKafkaToKafkaOutlivesKills(t *testing.T) {
 		}
 	}
 	for range 3 {
-		h := k.startHost()
+		h := k.launch("")
 		k.publish(4000)
 		receive(k.sent - 3999)
 		h.end(syscall.SIGKILL, -1)
 	}
-	h := k.startHost()
+	h := k.launch("")
 	k.publish(streamKeys) // which come behind any result that is repeated
 	k.awaitNodes("all is committed", func(nodes map[string]api.NodeStatus) bool { return nodes["out"].Out == int64(k.sent) })
 	receive(k.sent)

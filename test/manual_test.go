@@ -80,7 +80,7 @@ func TestTheGuide(t *testing.T) {
 
 	script := guide.says("Save this as `(.*?)`")[0]
 	p.write(script, guide.block("lua"))
-	p.await("the tactic is loaded", func() bool { return strings.Contains(p.run(0, "qmctl tactics"), "go_fast") })
+	p.awaitOutput("qmctl tactics", "go_fast")
 	// On a busy machine the load may pass the guide's threshold, so nothing may act until that has been lowered.
 	p.run(0, "qmctl disable tactic go_fast")
 	p.write(script, p.read(script)+"\n"+guide.block("lua"))

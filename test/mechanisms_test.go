@@ -2,8 +2,6 @@ package test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,10 +64,7 @@ func TestMigrateTraceMonitorAndANewOutput(t *testing.T) {
 	}
 
 	p.run(0, "qmctl trace switch/work on")
-	p.await("a call is traced", func() bool {
-		text, _ := os.ReadFile(filepath.Join(p.dir, ".qm/trace.jsonl"))
-		return strings.Contains(string(text), `"algorithm":"slow"`)
-	})
+	p.awaitText(".qm/trace.jsonl", `"algorithm":"slow"`)
 	p.run(0, "qmctl trace switch/work off")
 
 	p.run(0, "qmctl monitor switch/out 50ms") // or the script would wait for two minutes

@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/prometheus/procfs"
-
 	"github.com/qualimaster/qualimaster/layers/api"
 )
 
@@ -106,29 +104,11 @@ func TestNoProcessOutlivesAKilledHost(t *testing.T) {
 	p := newProject(t, "qm.yaml", switchModel(ownScriptsOnly, 300), "scripts/hold.lua", holdScript)
 	h := p.start("")
 	p.awaitTasks(2)
-	processes, err := procfs.AllProcs()
-	if err != nil {
-		t.Skipf("processes cannot be listed here: %v", err)
-	}
-	var children []int
-	for _, process := range processes {
-		if stat, err := process.Stat(); err == nil && stat.PPID == h.cmd.Process.Pid {
-			children = append(children, process.PID)
-		}
-	}
+	children := h.children("")
 	if len(children) < 3 {
 		t.Fatalf("the host has the children %v, want two plugins and the scripts' process", children)
 	}
 	h.end(syscall.SIGKILL, -1)
 	p.await("its children have ended", func() bool { return !slices.ContainsFunc(children, runs) })
 	p.run(1, "qmctl status", "no host runs")
-}
-
-func runs(pid int) bool {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return false
-	}
-	stat, err := process.Stat()
-	return err == nil && stat.State != "Z"
 }

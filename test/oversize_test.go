@@ -54,18 +54,13 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	}
 	qmd := p.capped()
 	qmd.Stdin = io.MultiReader(append(lines, strings.NewReader(`{"id":3}`))...)
-	h := p.serving(qmd)
+	h := p.spawn(qmd)
+	p.awaitStart("switch")
 
 	targets := map[string]string{".qm/nodes/switch/posted/address": sendersToken, ".qm/address": p.read(".qm/token")}
 	for address, token := range targets {
 		for status, body := range map[int]io.Reader{413: spell("", " ", memoryCap, ""), 400: spell(`{"id":`, "[", 60_000, "")} {
-			request, err := http.NewRequestWithContext(p.Context(), http.MethodPost, strings.TrimSpace(p.read(address))+"/api/v1/commands", body)
-			p.must(err)
-			request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
-			response, err := http.DefaultClient.Do(request)
-			p.must(err)
-			p.must(response.Body.Close())
-			p.expectText(response.Status, fmt.Sprint(status))
+			p.open(status, p.request(http.MethodPost, strings.TrimSpace(p.read(address))+"/api/v1/commands", token, body))
 		}
 	}
 	p.awaitWork("the sound records come through", func(n api.NodeStatus) bool { return n.Out == 2 })

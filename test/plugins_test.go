@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,18 +13,6 @@ import (
 
 	"github.com/qualimaster/qualimaster/layers/api"
 )
-
-// shell runs lines as a user types them, with no network for go, and returns what they print.
-func (p project) shell(lines string) string {
-	p.Helper()
-	cmd := exec.CommandContext(p.Context(), "sh", "-ec", lines)
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "GOPROXY=off", "PATH="+binaries+":"+os.Getenv("PATH"))
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		p.Fatalf("%s: %v\n%s", lines, err, output)
-	}
-	return string(output)
-}
 
 func (p project) writeScript(name, lines string) {
 	p.Helper()

@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -43,7 +42,7 @@ func (p project) awaitTasks(tasks int) {
 // awaitReason waits until the policy says why it leaves switch/work alone.
 func (p project) awaitReason(reason string) {
 	p.Helper()
-	p.await("the policy says "+reason, func() bool { return strings.Contains(p.run(0, "qmctl decisions switch/work --all"), reason) })
+	p.awaitOutput("qmctl decisions switch/work --all", reason)
 }
 
 func TestShippedPolicyScalesThenSwitches(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"os"
-	"regexp"
 	"testing"
 
 	"github.com/qualimaster/qualimaster/engine/petri"
@@ -82,12 +81,12 @@ pipelines:
 }
 
 func TestTheManualsRankingOfDrafts(t *testing.T) {
-	manual, err := os.ReadFile("../docs/predicting.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	blocks := regexp.MustCompile("(?s)```(?:yaml|lua)\n(.*?)```").FindAllStringSubmatch(string(manual), -1)[1:]
-	p := newProject(t, "qm.yaml", blocks[0][1], "scripts/headroom.lua", blocks[1][1], "scripts/headroom_test.yaml", blocks[2][1])
+	p := newProject(t)
+	manual := p.follow("docs/predicting.md")
+	manual.says("## Ranking drafts")
+	p.write("qm.yaml", manual.block("yaml"))
+	p.write("scripts/headroom.lua", manual.block("lua"))
+	p.write("scripts/headroom_test.yaml", manual.block("yaml"))
 	p.run(0, "qmctl test", "2 passed")
 
 	p.edit("qm.yaml", "0.5ms", "0.4ms + 0.1us * rate")

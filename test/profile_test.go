@@ -29,7 +29,7 @@ func TestProfilesAreLearnedTaughtKeptAndShipped(t *testing.T) {
 	p.awaitReason("fast is nil")
 	p.run(0, "qmctl profile switch/work --import lesson.yaml", "250ms")
 	p.awaitReason("fast is 0.25")
-	p.await("slow is learned", func() bool { return strings.Contains(p.run(0, "qmctl profile switch/work --show"), "slow") })
+	p.awaitOutput("qmctl profile switch/work --show", "slow")
 	h.end(syscall.SIGTERM, 0)
 	p.run(0, "qmctl test --replay", "no difference")
 	p.run(1, "qmctl reflect", "nothing to learn from")

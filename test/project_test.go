@@ -1,19 +1,16 @@
 package test
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/csv"
-	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/qualimaster/qualimaster/layers/api"
 	"github.com/qualimaster/qualimaster/test/internal/tally"
 )
 
@@ -56,6 +53,12 @@ func (p project) read(name string) string {
 	return string(text)
 }
 
+// soFar is read for a file that need not be there yet.
+func (p project) soFar(name string) string {
+	text, _ := os.ReadFile(filepath.Join(p.dir, name))
+	return string(text)
+}
+
 func (p project) edit(name, old, replacement string) {
 	p.Helper()
 	text := p.read(name)
@@ -71,23 +74,45 @@ func (p project) rows(name string) []map[string]string {
 	return tally.Rows(lines)
 }
 
-func (p project) command(line string) *exec.Cmd {
+func (p project) number(text string) float64 {
+	p.Helper()
+	value, err := strconv.ParseFloat(text, 64)
+	p.must(err)
+	return value
+}
+
+// command returns a command line that runs with more variables, and keeps the accounts' key beside the project.
+func (p project) command(line string, variables ...string) *exec.Cmd {
 	words := strings.Fields(line)
 	cmd := exec.CommandContext(p.Context(), filepath.Join(binaries, words[0]), words[1:]...)
 	cmd.Dir = p.dir
+	cmd.Env = append(append(cmd.Environ(), "QM_KEY_FILE="+p.dir+".key"), variables...)
 	return cmd
 }
 
 // run runs a command line, expects its exit status and some texts in its output, and returns that.
 func (p project) run(status int, line string, texts ...string) string {
 	p.Helper()
-	cmd := p.command(line)
+	return p.finish(status, p.command(line), texts...)
+}
+
+// finish is run for a prepared command.
+func (p project) finish(status int, cmd *exec.Cmd, texts ...string) string {
+	p.Helper()
 	output, _ := cmd.CombinedOutput()
 	if got := cmd.ProcessState.ExitCode(); got != status {
-		p.Fatalf("%s: exit status %d, want %d\n%s", line, got, status, output)
+		p.Fatalf("%s: exit status %d, want %d\n%s", cmd, got, status, output)
 	}
 	p.expectText(string(output), texts...)
 	return string(output)
+}
+
+// shell runs lines as a user types them, with no network for go, and returns what they print.
+func (p project) shell(lines string) string {
+	p.Helper()
+	cmd := exec.CommandContext(p.Context(), "sh", "-ec", lines)
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "GOPROXY=off", "PATH="+binaries+":"+os.Getenv("PATH"))
+	return p.finish(0, cmd)
 }
 
 func (p project) expectText(text string, parts ...string) {
@@ -117,101 +142,19 @@ func (p project) await(what string, holds func() bool) {
 	}
 }
 
-// awaitStatus waits for a host that answers with a status for which the condition holds.
-func (p project) awaitStatus(what string, holds func(api.Status) bool) (status api.Status) {
+// awaitText waits until a file that is being written has a text.
+func (p project) awaitText(name, part string) {
 	p.Helper()
-	p.await(what, func() bool {
-		var err error
-		status, err = p.statusByAPI()
-		return err == nil && holds(status)
+	p.await(fmt.Sprintf("%s has %q", name, part), func() bool { return strings.Contains(p.soFar(name), part) })
+}
+
+// awaitOutput runs a command line until it succeeds and prints a text.
+func (p project) awaitOutput(line, part string) {
+	p.Helper()
+	p.await(fmt.Sprintf("%s prints %q", line, part), func() bool {
+		output, err := p.command(line).Output()
+		return err == nil && strings.Contains(string(output), part)
 	})
-	return status
-}
-
-// statusByAPI costs far less than starting qmctl, which it leaves only a host with TLS to.
-func (p project) statusByAPI() (api.Status, error) {
-	address, noAddress := os.ReadFile(filepath.Join(p.dir, ".qm/address"))
-	token, noToken := os.ReadFile(filepath.Join(p.dir, ".qm/token"))
-	if err := cmp.Or(noAddress, noToken); err != nil {
-		return api.Status{}, err
-	}
-	if bytes.HasPrefix(address, []byte("https:")) {
-		return p.statusByQmctl()
-	}
-	client, err := api.NewClient(strings.TrimSpace(string(address)), strings.TrimSpace(string(token)))
-	if err != nil {
-		return api.Status{}, err
-	}
-	return client.Status(p.Context())
-}
-
-func (p project) statusByQmctl() (status api.Status, err error) {
-	output, err := p.command("qmctl status --json").Output()
-	if err == nil {
-		err = json.Unmarshal(output, &status)
-	}
-	return status, err
-}
-
-// awaitWork is awaitStatus for the node switch/work.
-func (p project) awaitWork(what string, holds func(api.NodeStatus) bool) api.NodeStatus {
-	p.Helper()
-	return work(p.awaitStatus(what, func(s api.Status) bool { return s.Pipelines["switch"].State == "started" && holds(work(s)) }))
-}
-
-func work(s api.Status) api.NodeStatus { return s.Pipelines["switch"].Nodes["work"] }
-
-func (p project) status() (status api.Status) {
-	p.Helper()
-	p.await("the host answers", func() bool {
-		var err error
-		status, err = p.statusByQmctl()
-		return err == nil
-	})
-	return status
-}
-
-// host is a qmd in the background. It is killed at the end of its test.
-type host struct {
-	project
-	cmd    *exec.Cmd
-	output bytes.Buffer
-}
-
-// start returns once the pipeline "switch" has handled a record.
-func (p project) start(flags string) *host {
-	p.Helper()
-	h := p.launch(flags)
-	p.awaitWork("records flow", func(n api.NodeStatus) bool { return n.Out > 0 })
-	return h
-}
-
-func (p project) launch(flags string, environment ...string) *host {
-	p.Helper()
-	h := &host{project: p, cmd: p.command("qmd run " + flags)}
-	h.cmd.Env = append(h.cmd.Environ(), environment...)
-	h.cmd.Stdout, h.cmd.Stderr = &h.output, &h.output
-	p.must(h.cmd.Start())
-	p.Cleanup(func() {
-		_ = h.cmd.Wait()
-		if p.Failed() {
-			p.Logf("qmd printed:\n%s", &h.output)
-		}
-	})
-	return h
-}
-
-// end sends a signal, unless it is 0, and expects an exit status.
-func (h *host) end(signal syscall.Signal, status int) string {
-	h.Helper()
-	if signal != 0 {
-		h.must(h.cmd.Process.Signal(signal))
-	}
-	_ = h.cmd.Wait()
-	if got := h.cmd.ProcessState.ExitCode(); got != status {
-		h.Fatalf("qmd: exit status %d, want %d", got, status)
-	}
-	return h.output.String()
 }
 
 // expectTally wants the ids from 0 on, each once and in order within its key, with n right.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -76,16 +75,10 @@ func nasdaqTicks(t *testing.T) string {
 
 func sortedTicks(p project) (ticks []tick) {
 	for _, row := range p.rows("ticks.csv") {
-		ticks = append(ticks, tick{row["symbol"], int64(number(p, row["ts_us"])), number(p, row["price"])})
+		ticks = append(ticks, tick{row["symbol"], int64(p.number(row["ts_us"])), p.number(row["price"])})
 	}
 	slices.SortStableFunc(ticks, func(a, b tick) int { return cmp.Compare(a.micros, b.micros) })
 	return ticks
-}
-
-func number(p project, text string) float64 {
-	value, err := strconv.ParseFloat(text, 64)
-	p.must(err)
-	return value
 }
 
 func isoTime(micros int64) string { return time.UnixMicro(micros).UTC().Format(time.RFC3339) }
@@ -136,7 +129,7 @@ func readBars(p project) results {
 	for _, row := range p.rows("bars.csv") {
 		var values []float64
 		for _, column := range []string{"n", "open", "close", "low", "high", "mean"} {
-			values = append(values, number(p, row[column]))
+			values = append(values, p.number(row[column]))
 		}
 		bars.add(p, row["symbol"]+" "+row["window_start"], values...)
 	}

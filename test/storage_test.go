@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,11 +46,6 @@ func (p project) expectLines(what, got string, want []string) {
 	}
 }
 
-func (p project) awaitEnd() {
-	p.Helper()
-	p.awaitStatus("the pipeline ends", func(s api.Status) bool { return s.Pipelines["switch"].Reason == "its sources have ended" })
-}
-
 func TestAStoredHourReplaysAsItWasDelivered(t *testing.T) {
 	for name, crash := range map[string]bool{"undisturbed": false, "killed": true} {
 		t.Run(name, func(t *testing.T) {
@@ -65,7 +58,7 @@ func TestAStoredHourReplaysAsItWasDelivered(t *testing.T) {
 				h = p.start("--stay")
 			}
 			p.run(0, "qmctl set switch/src pace=0")
-			p.awaitEnd()
+			p.awaitEnd("switch")
 			live := slices.Collect(strings.Lines(p.read("out.jsonl")))
 			if len(live) != 3*60 {
 				t.Fatalf("%d results were delivered", len(live))
@@ -89,21 +82,12 @@ func TestAStoredHourReplaysAsItWasDelivered(t *testing.T) {
 // send calls the API with a token, and expects a status.
 func (p project) send(token string, status int, method, path, body string, header ...string) *bufio.Scanner {
 	p.Helper()
-	request, err := http.NewRequestWithContext(p.Context(), method, strings.TrimSpace(p.read(".qm/address"))+"/api/v1"+path, strings.NewReader(body))
-	p.must(err)
-	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
+	request := p.request(method, p.url("/api/v1"+path), token, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	if len(header) > 0 {
 		request.Header.Set(header[0], header[1])
 	}
-	response, err := http.DefaultClient.Do(request)
-	p.must(err)
-	p.Cleanup(func() { _ = response.Body.Close() })
-	if response.StatusCode != status {
-		text, _ := io.ReadAll(response.Body)
-		p.Fatalf("%s %s: %s, want %d\n%s", method, path, response.Status, status, text)
-	}
-	return bufio.NewScanner(response.Body)
+	return bufio.NewScanner(p.open(status, request))
 }
 
 // nextEvent returns the fields of a server-sent event by name.
@@ -139,7 +123,7 @@ func TestSlowAndVanishedClientsAreToldWhatTheyMissed(t *testing.T) {
 	first := p.nextEvent(slow)
 	// The client now takes nothing until the pipeline has ended, with far more than all buffers hold.
 	p.run(0, "qmctl set switch/src rate=0")
-	p.awaitEnd()
+	p.awaitEnd("switch")
 
 	accounted, _ := strconv.Atoi(first["id"])
 	returned := p.nextEvent(p.send(token, 200, "GET", results, "", "Last-Event-ID", first["id"]))
@@ -233,7 +217,7 @@ func TestResultsAndStoresOnAnotherServer(t *testing.T) {
 	p.write("qmd.yaml", fmt.Sprintf("{store_url: %q, results_url: %[1]q, nats_prefix: desk}", external.ClientURL()))
 	h := p.start("--stay")
 	p.run(0, "qmctl set switch/src rate=0")
-	p.awaitEnd()
+	p.awaitEnd("switch")
 	p.run(0, "qmctl replay switch/kept mine via=nats query=id < 20")
 	expectReplay(20)
 	h.end(syscall.SIGTERM, 0)
@@ -273,18 +257,18 @@ func TestTheHostSignsInToItsNATSServers(t *testing.T) {
 			"--nats-account wrong --nats-ca " + ca:        "Authorization Violation",
 			"--nats-account right --nats-ca " + strangers: "certificate",
 		} {
-			qmd := p.with(fmt.Sprintf("qmd run --%s-url %s %s", setting, external.ClientURL(), flags), variables...)
+			qmd := p.command(fmt.Sprintf("qmd run --%s-url %s %s", setting, external.ClientURL(), flags), variables...)
 			shown = append(shown, p.finish(1, qmd, setting+"_url", cause))
 			p.expectText(p.read("out.jsonl"), "precious")
 		}
 	}
 	p.write("qmd.yaml", fmt.Sprintf("{store_url: %q, results_url: %[1]q, nats_account: right, nats_ca: %q}", external.ClientURL(), ca))
-	shown = append(shown, p.finish(0, p.with("qmd run --log-level debug", variables...)))
+	shown = append(shown, p.finish(0, p.command("qmd run --log-level debug", variables...)))
 	result, err := results.NextMsg(time.Minute)
 	p.must(err)
 	p.expectText(p.read("out.jsonl"), "volume", string(result.Data))
-	p.finish(0, p.with("qmd batch switch --out again", variables...), "60 read")
-	p.finish(0, p.with("qmd run", variables...), "the store keeps the records of earlier runs")
+	p.finish(0, p.command("qmd batch switch --out again", variables...), "60 read")
+	p.finish(0, p.command("qmd run", variables...), "the store keeps the records of earlier runs")
 	p.write("shown", strings.Join(shown, "\n"))
 	p.expectNowhere(password, "PRIVATE KEY")
 }
@@ -305,5 +289,5 @@ pipelines:
 		replays := s.Pipelines["switch"].Nodes["kept"].Replays
 		return len(replays) == 1 && replays[0].Paused
 	})
-	p.await("the decision is logged", func() bool { return strings.Contains(p.run(0, "qmctl decisions"), "switch/work is overloaded") })
+	p.awaitOutput("qmctl decisions", "switch/work is overloaded")
 }

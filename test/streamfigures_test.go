@@ -7,9 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/procfs"
-
 	"github.com/qualimaster/qualimaster/layers/api"
+	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
 
 var streamBacklog = flag.Int("streams.backlog", 0, "measure the stream connectors and the store with this many records, then 10 and 100 times as many")
@@ -43,24 +42,18 @@ func TestStreamFigures(t *testing.T) {
 // peakOfRun runs a source into a sink.
 func (p project) peakOfRun(source, sink string) uint64 {
 	p.write("qm.yaml", fmt.Sprintf("pipelines: {counts: {nodes: {in: %s, out: {from: in, %s}}}}", source, sink))
-	h := p.background("--stay")
+	h := p.launch("--stay")
 	defer h.end(syscall.SIGTERM, 0)
-	p.awaitStatus("the source ends", func(s api.Status) bool { return s.Pipelines["counts"].Reason == "its sources have ended" })
+	p.awaitEnd("counts")
 	return h.peakMiB()
 }
 
-func (h *host) peakMiB() uint64 {
-	process, err := procfs.NewProc(h.cmd.Process.Pid)
-	h.must(err)
-	status, err := process.NewStatus()
-	h.must(err)
-	return status.VmHWM >> 20
-}
+func (h *host) peakMiB() uint64 { return measure.PeakMemory(h.cmd.Process.Pid) >> 20 }
 
 func measureStream(p project, publish func(int), sent *int) {
 	for _, count := range backlogs() {
 		publish(count)
-		began, h := time.Now(), p.startHost()
+		began, h := time.Now(), p.launch("")
 		for out := int64(0); out < int64(*sent); {
 			out = p.awaitNodes("the backlog shrinks", func(nodes map[string]api.NodeStatus) bool { return nodes["out"].Out > out })["out"].Out
 		}
@@ -70,7 +63,7 @@ func measureStream(p project, publish func(int), sent *int) {
 		spent := h.cmd.ProcessState.UserTime() + h.cmd.ProcessState.SystemTime()
 		p.Logf("%d records: %.0f a second, %v of processor time each, at most %d MiB", count, rate, spent/time.Duration(count), peak)
 	}
-	h, ticks := p.startHost(), time.Tick(10*time.Millisecond)
+	h, ticks := p.launch(""), time.Tick(10*time.Millisecond)
 	for range 500 {
 		<-ticks
 		publish(10)

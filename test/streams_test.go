@@ -50,10 +50,7 @@ type streaming struct {
 
 func newStreaming(t *testing.T) *streaming {
 	s := &streaming{project: newProject(t)}
-	manual, err := os.ReadFile("../docs/streams.md")
-	s.must(err)
-	_, model, _ := strings.Cut(string(manual), "```yaml\n")
-	model, _, _ = strings.Cut(model, "```")
+	model := s.follow("docs/streams.md").block("yaml")
 	if lines := strings.Count(model, "\n"); lines >= 30 {
 		t.Fatalf("the manual's model has %d lines", lines)
 	}
@@ -91,18 +88,6 @@ func (s *streaming) startServer() {
 func (s *streaming) killServer() {
 	s.must(s.server.Process.Kill())
 	_ = s.server.Wait()
-}
-
-func (p project) startHost() *host {
-	h := &host{project: p, cmd: p.command("qmd run")}
-	h.cmd.Stdout, h.cmd.Stderr = &h.output, &h.output
-	p.must(h.cmd.Start())
-	p.Cleanup(func() {
-		if _ = h.cmd.Wait(); p.Failed() {
-			p.Logf("qmd printed:\n%s", &h.output)
-		}
-	})
-	return h
 }
 
 func streamEvent(id int) []byte {
@@ -171,7 +156,7 @@ func (s *streaming) expectCounts() {
 func TestManualsStreamScalesAndOutlivesKills(t *testing.T) {
 	s := newStreaming(t)
 	s.publish(20_000)
-	h := s.startHost()
+	h := s.launch("")
 	tasks := s.awaitNodes("the policy adds tasks", func(nodes map[string]api.NodeStatus) bool {
 		if rate := nodes["work"].Observables["input_rate"]; rate > 1 {
 			t.Fatalf("the backlog passes for %.0f records a second", rate)
@@ -181,7 +166,7 @@ func TestManualsStreamScalesAndOutlivesKills(t *testing.T) {
 	for range 2 {
 		s.awaitMoreResults()
 		h.end(syscall.SIGKILL, -1)
-		h = s.startHost()
+		h = s.launch("")
 		s.awaitMoreResults()
 		s.killServer()
 		killed := time.Now()
@@ -197,7 +182,7 @@ func TestManualsStreamScalesAndOutlivesKills(t *testing.T) {
 	s.run(0, "qmctl switch counts/work fast")
 	s.awaitMoreResults()
 	h.end(syscall.SIGKILL, -1)
-	h = s.startHost()
+	h = s.launch("")
 	s.expectCounts()
 	h.end(syscall.SIGTERM, 0)
 }
@@ -209,7 +194,7 @@ func TestStreamKeepsItsPlaceThroughStopsAndTheEndOfOtherSources(t *testing.T) {
 	_, err := s.js.Publish(s.Context(), "events", []byte("from before the start"))
 	s.must(err)
 	s.killServer()
-	h := s.startHost()
+	h := s.launch("")
 	s.awaitNodes("both ends miss the server", func(nodes map[string]api.NodeStatus) bool {
 		return strings.Contains(nodes["in"].Trouble, "cannot reach") && strings.Contains(nodes["out"].Trouble, "cannot reach")
 	})
@@ -221,7 +206,7 @@ func TestStreamKeepsItsPlaceThroughStopsAndTheEndOfOtherSources(t *testing.T) {
 	s.expectCounts()
 	h.end(syscall.SIGINT, 0)
 	s.publish(100)
-	h = s.startHost()
+	h = s.launch("")
 	s.expectCounts()
 
 	s.must(s.js.DeleteStream(s.Context(), "EVENTS"))

@@ -3,7 +3,6 @@ package test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -113,17 +112,7 @@ qm.strategy "react" { on = "violation", each = "node", when = function(node) ret
 	p.run(0, "qmctl status", "violated: switch: constraint quiet", "setting: tasks=3")
 
 	get := func(path, token string, status int) string {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, strings.TrimSpace(p.read(".qm/address"))+path, nil)
-		p.must(err)
-		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
-		response, err := http.DefaultClient.Do(request)
-		p.must(err)
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		if response.StatusCode != status {
-			t.Fatalf("%s: %s\n%s", path, response.Status, body)
-		}
-		return string(body)
+		return p.fetch(status, p.request(http.MethodGet, p.url(path), token, nil))
 	}
 	get("/healthz", "", http.StatusOK)
 	get("/readyz", "", http.StatusOK)
