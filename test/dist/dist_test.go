@@ -82,9 +82,11 @@ func (s *stranger) expectPrefix(prefix string) {
 	s.shell("diff -r demo/schemas " + prefix + "/share/qualimaster/schemas")
 }
 
+// dpkg installs it into a root of its own, and leaves this machine as it is.
 func TestThePackage(t *testing.T) {
 	s := newStranger(t)
-	s.shell(`dpkg-deb -x "$RELEASE"/*_$ARCH.deb root && grep -h ExecStart root/usr/lib/systemd/system/*`, "=/usr/bin/qmd run", "=/usr/bin/qmd worker")
+	s.shell(`PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/root" --log=dpkg.log --force-not-root --install "$RELEASE"/*_$ARCH.deb
+		grep -h ExecStart root/usr/lib/systemd/system/*`, "=/usr/bin/qmd run", "=/usr/bin/qmd worker")
 	s.expectPrefix("root/usr")
 }
 
