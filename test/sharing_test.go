@@ -59,7 +59,7 @@ func TestPipelinesAreAdmittedAndShareTheSlots(t *testing.T) {
 	p.awaitShares("the higher priority has taken what low holds above its minimum", 3, 1)
 	p.run(0, "qmctl decisions", "take_slots")
 
-	p.run(0, "qmctl slots 1", "from 4 to 1 slots")
+	p.run(0, "qmctl slots 1", "from 4 to 1 slot,")
 	p.awaitShares("low is stopped, and switch has shrunk", 1, 0)
 	p.run(0, "qmctl set switch/src rate=30")
 	p.run(0, "qmctl withdraw local")
@@ -69,7 +69,7 @@ func TestPipelinesAreAdmittedAndShareTheSlots(t *testing.T) {
 	h = p.launch("")
 	p.awaitStatus("it waits for its machine", func(s api.Status) bool { return s.Pipelines["low"].State == "rejected" })
 	p.run(0, "qmctl status", "0 of 0 slots free; machine local is withdrawn", "waits for withdrawn slots")
-	p.run(0, "qmctl restore local", "from 0 to 1 slots")
+	p.run(0, "qmctl restore local", "from 0 to 1 slot,")
 	p.awaitShares("the higher priority is back", 1, 0)
 	p.run(0, "qmctl slots default")
 	p.awaitStatus("low is back", func(s api.Status) bool { return s.Pipelines["low"].State == "started" })
