@@ -16,9 +16,9 @@ const (
 	// pairEvery is the number of single records after which two are tried.
 	pairEvery = 8
 
-	// A task that calls are slow to reach gets so much more work that it waits for one part in transitShare.
-	transitShare     = 10
-	maxFarParcelRows = 8 * record.BatchRows
+	// A task that calls are slow to reach gets so much more work that it waits for one part in
+	// transitShare, but no more than twice maxParcelRows.
+	transitShare = 10
 	// longestTransit keeps an outage from counting as the usual.
 	longestTransit = 50 * time.Millisecond
 )
@@ -47,10 +47,7 @@ func (p *pace) learn(rows int, took, slack time.Duration) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	least, most := int64(1), int64(maxParcelRows)
-	if slack > 0 {
-		most = maxFarParcelRows
-	}
+	least, most := int64(1), maxParcelRows*int64(quantum+min(slack, quantum))/int64(quantum)
 	if p.quickest = min(p.quickest, took); rows == 1 {
 		p.quickest = took
 		if p.singles++; p.singles%pairEvery == 0 {
