@@ -41,15 +41,12 @@ func TestBatchAgainstListOfRows(t *testing.T) {
 			}
 			source.AppendRow(sourceRows[i]...)
 		}
-		for i, field := range schema {
-			packed, back := source.Columns[i].Pack(nil), record.NewColumn(field.Type)
-			if _, ok := back.Unpack(packed[:len(packed)-1], len(sourceRows)); ok {
-				t.Fatalf("%s was unpacked without its last byte", field.Type)
-			}
-			source.Columns[i] = record.NewColumn(field.Type)
-			if rest, ok := source.Columns[i].Unpack(packed, len(sourceRows)); !ok || len(rest) > 0 {
-				t.Fatalf("%s was not unpacked", field.Type)
-			}
+		packed := source.Pack(nil)
+		if source.Unpack(packed[:len(packed)-1], len(sourceRows)) || source.Unpack(append(packed, 0), len(sourceRows)) {
+			t.Fatal("a byte too few or too many went unnoticed")
+		}
+		if source = record.NewBatch(schema); !source.Unpack(packed, len(sourceRows)) {
+			t.Fatal("it was not unpacked")
 		}
 		batch, want := record.NewBatch(schema), [][]any{}
 		for range 6 {

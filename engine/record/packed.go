@@ -8,10 +8,28 @@ import (
 
 var packing = binary.LittleEndian
 
-// Pack appends a column's values to data, or else its offsets and what they span.
+// Pack appends each column to data: its values, or else its offsets and what they span.
 // Stores and checkpoints depend on the form: it never changes.
-func (c *Column) Pack(data []byte) []byte {
-	data = slices.Grow(data, c.Size())
+func (b *Batch) Pack(data []byte) []byte {
+	data = slices.Grow(data, b.Size()+8*len(b.Columns))
+	for i := range b.Columns {
+		data = b.Columns[i].pack(data)
+	}
+	return data
+}
+
+// Unpack replaces the batch's records with those that Pack wrote. It reports whether data holds
+// just so many; if not, the batch is left in no useful state.
+func (b *Batch) Unpack(data []byte, rows int) (ok bool) {
+	for i := range b.Columns {
+		if data, ok = b.Columns[i].unpack(data, rows); !ok {
+			return false
+		}
+	}
+	return len(data) == 0
+}
+
+func (c *Column) pack(data []byte) []byte {
 	data, _ = binary.Append(data, packing, c.Bools) // only a wrong type fails
 	for _, n := range c.Ints {
 		data = packing.AppendUint64(data, uint64(n))
@@ -23,37 +41,35 @@ func (c *Column) Pack(data []byte) []byte {
 		data = packing.AppendUint32(data, offset)
 	}
 	if c.Items != nil {
-		return c.Items.Pack(data)
+		return c.Items.pack(data)
 	}
 	return append(data, c.Data...)
 }
 
-// Unpack gives a column the rows that Pack wrote at the start of data instead of its own, and
-// returns the rest. If there are not so many, the column is left in no useful state.
-func (c *Column) Unpack(data []byte, rows int) (rest []byte, ok bool) {
+func (c *Column) unpack(data []byte, rows int) (rest []byte, ok bool) {
 	switch {
 	case rows < 0 || rows > len(data):
 		return nil, false
 	case c.Type == Bool:
-		return unpack(data, &c.Bools, rows, 1, func(b []byte) bool { return b[0] != 0 })
+		return unpackValues(data, &c.Bools, rows, 1, func(b []byte) bool { return b[0] != 0 })
 	case c.Type == Float:
-		return unpack(data, &c.Floats, rows, 8, func(b []byte) float64 { return math.Float64frombits(packing.Uint64(b)) })
+		return unpackValues(data, &c.Floats, rows, 8, func(b []byte) float64 { return math.Float64frombits(packing.Uint64(b)) })
 	case c.Offsets == nil:
-		return unpack(data, &c.Ints, rows, 8, func(b []byte) int64 { return int64(packing.Uint64(b)) })
+		return unpackValues(data, &c.Ints, rows, 8, func(b []byte) int64 { return int64(packing.Uint64(b)) })
 	}
-	data, ok = unpack(data, &c.Offsets, rows+1, 4, func(b []byte) uint32 { return packing.Uint32(b) })
+	data, ok = unpackValues(data, &c.Offsets, rows+1, 4, func(b []byte) uint32 { return packing.Uint32(b) })
 	if !ok || c.Offsets[0] != 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[rows]) > len(data) {
 		return nil, false
 	}
 	spanned := int(c.Offsets[rows])
 	if c.Items != nil {
-		return c.Items.Unpack(data, spanned)
+		return c.Items.unpack(data, spanned)
 	}
 	c.Data = append(c.Data[:0], data[:spanned]...)
 	return data[spanned:], true
 }
 
-func unpack[T any](data []byte, values *[]T, count, width int, read func([]byte) T) (rest []byte, ok bool) {
+func unpackValues[T any](data []byte, values *[]T, count, width int, read func([]byte) T) (rest []byte, ok bool) {
 	if count*width > len(data) {
 		return nil, false
 	}

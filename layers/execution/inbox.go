@@ -189,15 +189,18 @@ func (q *inbox) save(saved []checkpoint.Parcel) []checkpoint.Parcel {
 func (q *inbox) restore(saved []checkpoint.Parcel) error {
 	now := time.Now()
 	for i, p := range saved {
-		if p.Columns != nil {
-			b := &record.Batch{Schema: q.node.Inputs[p.Input].Schema, Columns: p.Columns}
+		if p.Rows > 0 {
+			b := record.NewBatch(q.node.Inputs[p.Input].Schema)
+			if err := p.Unpack(b); err != nil {
+				return err
+			}
 			q.node.meter.arrived(b.Len(), b.Size())
 			if err := q.push(parcel{input: p.Input, batch: b, due: now}); err != nil {
 				return err
 			}
 		}
 		q.advance(watermark{time: p.Watermark, due: now})
-		saved[i].Columns = nil // so that a long queue is not in memory twice
+		saved[i].Packed = nil // so that a long queue is not in memory twice
 	}
 	return nil
 }

@@ -24,9 +24,8 @@ const (
 // spilled is the part of a run that is on the disk.
 type spilled struct {
 	// at has the run's present block, and the rows from the start of that.
-	at    checkpoint.Spill
-	next  int64
-	block checkpoint.Parcel
+	at   checkpoint.Spill
+	next int64
 	// saved says that a checkpoint may have it.
 	saved bool
 }
@@ -80,7 +79,7 @@ func (s *sorter) spillIfFull() error {
 		for more := true; more && len(inMemory) > 0; {
 			like := inMemory[0].batch
 			p := s.merge(&inMemory, 1+spillBlockBytes*like.Len()/like.Size(), record.EndOfTime)
-			more = yield(checkpoint.Parcel{Input: p.input, Columns: p.batch.Columns})
+			more = yield(p.saved(0))
 			s.inbox.pool.put(p.input, p.batch)
 		}
 	})
@@ -104,11 +103,17 @@ func (s *sorter) adopt(file *spilled) error {
 
 func (s *sorter) loadBlock(run *sortedRun) (err error) {
 	file := run.file
-	if file.next, err = s.files.Read(file.at, &file.block); err != nil {
+	var block checkpoint.Parcel
+	if file.next, block, err = s.files.Read(file.at); err == nil {
+		if run.batch != nil {
+			s.inbox.pool.put(run.input, run.batch)
+		}
+		run.input, run.next, run.batch = block.Input, 0, s.inbox.pool.get(block.Input)
+		err = block.Unpack(run.batch)
+	}
+	if err != nil {
 		return fmt.Errorf("reading sorted records from the disk: %w", err)
 	}
-	run.input, run.next = file.block.Input, 0
-	run.batch = &record.Batch{Schema: s.node.Inputs[run.input].Schema, Columns: file.block.Columns}
 	run.times = run.batch.Columns[s.timeColumn[run.input]].Ints
 	return nil
 }

@@ -71,10 +71,7 @@ func decodeVersioned(data []byte, fields any) (rest []byte, err error) {
 
 func appendMessage(dst []byte, h header, layoutJSON []byte, b *record.Batch) []byte {
 	dst = append(order.AppendUint32(appendVersioned(dst, h), uint32(len(layoutJSON))), layoutJSON...)
-	for i := range b.Columns {
-		dst = b.Columns[i].Pack(dst)
-	}
-	return dst
+	return b.Pack(dst)
 }
 
 // decoder holds the records of the last message that it was given.
@@ -88,14 +85,7 @@ type decoder struct {
 func (d *decoder) decode(body []byte, rows int64) error {
 	var size uint32
 	n, err := binary.Decode(body, order, &size)
-	if body = body[n:]; err != nil || rows < 1 || int(size) > len(body) || !d.adopt(body[:size]) {
-		return errDamaged
-	}
-	body, ok := body[size:], true
-	for i := 0; ok && i < len(d.batch.Columns); i++ {
-		body, ok = d.batch.Columns[i].Unpack(body, int(rows))
-	}
-	if !ok || len(body) > 0 {
+	if body = body[n:]; err != nil || rows < 1 || int(size) > len(body) || !d.adopt(body[:size]) || !d.batch.Unpack(body[size:], int(rows)) {
 		return errDamaged
 	}
 	return nil

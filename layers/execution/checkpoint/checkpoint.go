@@ -2,9 +2,11 @@
 package checkpoint
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/observe"
+	"github.com/qualimaster/qualimaster/engine/record"
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
@@ -48,6 +50,15 @@ type Node struct {
 // Parcel is some queued records of one input, if any, then the watermark that holds after them.
 type Parcel struct {
 	Input     int
-	Columns   Columns
+	Rows      int
+	Packed    []byte
 	Watermark int64
+}
+
+// Unpack gives its records to a batch of the input's schema.
+func (p Parcel) Unpack(into *record.Batch) error {
+	if !into.Unpack(p.Packed, p.Rows) {
+		return fmt.Errorf("its queued records are not of %s", into.Schema)
+	}
+	return nil
 }

@@ -64,39 +64,39 @@ func (s Spills) Write(blocks iter.Seq[Parcel]) (spill Spill, err error) {
 		header := binary.BigEndian.AppendUint32(nil, uint32(len(data)))
 		_, _ = buffered.Write(binary.BigEndian.AppendUint32(header, crc32.Checksum(data, castagnoli)))
 		_, _ = buffered.Write(data)
-		spill.Rows += block.Columns[0].Len()
+		spill.Rows += block.Rows
 	}
 	return spill, errors.Join(buffered.Flush(), file.Sync(), Store{Dir: s.dir}.sync())
 }
 
 // Read returns the block at a spill's offset, and where the next one starts.
-func (s Spills) Read(at Spill, into *Parcel) (next int64, err error) {
+func (s Spills) Read(at Spill) (next int64, block Parcel, err error) {
 	file, err := os.Open(filepath.Join(s.dir, at.Name))
 	if err != nil {
-		return 0, err
+		return 0, block, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return 0, err
+		return 0, block, err
 	}
 	damaged := fmt.Errorf("%s: %w", file.Name(), errDamaged)
 	var header [blockHeaderSize]byte
 	if _, err := file.ReadAt(header[:], at.Offset); err != nil && !errors.Is(err, io.EOF) {
-		return 0, err
+		return 0, block, err
 	}
 	length := int64(binary.BigEndian.Uint32(header[:]))
 	if next = at.Offset + blockHeaderSize + length; next > info.Size() {
-		return 0, damaged
+		return 0, block, damaged
 	}
 	data := make([]byte, length)
 	if _, err := file.ReadAt(data, next-length); err != nil {
-		return 0, err
+		return 0, block, err
 	}
-	if crc32.Checksum(data, castagnoli) != binary.BigEndian.Uint32(header[4:]) || decoding.Unmarshal(data, into) != nil {
-		return 0, damaged
+	if crc32.Checksum(data, castagnoli) != binary.BigEndian.Uint32(header[4:]) || decoding.Unmarshal(data, &block) != nil {
+		return 0, block, damaged
 	}
-	return next, nil
+	return next, block, nil
 }
 
 // Names lists the files, whether or not a checkpoint has them.

@@ -27,7 +27,7 @@ func numbered(n int64) *Checkpoint {
 	return &Checkpoint{Taken: time.Unix(n, 1), DeadLetters: sdk.Position("dead"), Nodes: map[string]*Node{"work": {
 		Shape: map[string]string{"kind": "\xff"}, Counts: observe.Counts{In: n, Pending: 2}, Watermark: record.NoWatermark,
 		States: []sdk.State{{Partition: sdk.Shared, Data: []byte{1}}},
-		Queued: []Parcel{{Columns: b.Columns, Watermark: record.EndOfTime}},
+		Queued: []Parcel{{Rows: b.Len(), Packed: b.Pack(nil), Watermark: record.EndOfTime}},
 	}}}
 }
 

@@ -1,0 +1,37 @@
+package execution
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/engine/spec"
+)
+
+func TestAPoolKeepsOnlyTheBatchesInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		schema := record.Schema{{Name: "n", Type: record.Int}}
+		pool := newBatchPool([]spec.Port{{Schema: schema}})
+		var latest *record.Batch
+		for range 100 {
+			latest = record.NewBatch(schema)
+			pool.put(0, latest)
+		}
+		for range 25 {
+			if pool.get(0) != latest {
+				t.Fatal("it gave another than the latest")
+			}
+			pool.put(0, latest)
+			time.Sleep(spareTime / 9)
+		}
+		synctest.Wait()
+		if kept := len(pool[0].batches); kept != 1 {
+			t.Errorf("it keeps %d for one in use", kept)
+		}
+		time.Sleep(3 * spareTime)
+		if synctest.Wait(); len(pool[0].batches) > 0 || pool[0].trimming {
+			t.Error("it is not at rest")
+		}
+	})
+}
