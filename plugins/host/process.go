@@ -79,7 +79,7 @@ func (p *process) start(ctx context.Context, program program, env []string, log 
 		SysProcAttr: attributes(), WaitDelay: exitWait,
 	}
 	p.ctx, p.stop = context.WithCancelCause(ctx)
-	p.exited = make(chan struct{})
+	p.exited, p.measuring.Interval = make(chan struct{}), memoryInterval
 	started := make(chan error)
 	go p.run(started)
 	if err := <-started; err != nil {

@@ -4,10 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/time/rate"
 )
+
+// memoryInterval is the least time between two looks at a process's memory, as every order and status asks for it.
+const memoryInterval = time.Second / 2
 
 // tether is the host's hold on a plugin's process, here or on another machine.
 type tether struct {
@@ -18,6 +23,9 @@ type tether struct {
 	exited  chan struct{}
 	// far is nil for a process on this machine.
 	far *farEnd
+
+	measuring rate.Sometimes
+	resident  atomic.Int64
 
 	// When ctx ends the process is killed. The cause is the first reason that anyone had.
 	ctx  context.Context
@@ -44,15 +52,16 @@ func (t *tether) release() {
 	_ = t.notes.Close()
 }
 
-// memory returns the bytes that are resident, or 0 if that is unknown.
+// memory returns the bytes that were resident lately, or 0 if that is unknown.
 func (t *tether) memory() int64 {
 	if t.far != nil {
 		return t.far.memory.Load()
 	}
-	process, err := procfs.NewProc(t.pid)
-	if err != nil {
-		return 0
-	}
-	stat, _ := process.Stat()
-	return int64(stat.ResidentMemory())
+	t.measuring.Do(func() {
+		if process, err := procfs.NewProc(t.pid); err == nil {
+			stat, _ := process.Stat()
+			t.resident.Store(int64(stat.ResidentMemory()))
+		}
+	})
+	return t.resident.Load()
 }
