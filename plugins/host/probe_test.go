@@ -101,6 +101,10 @@ func (p *probe) Process(input int, in *sdk.Batch, out sdk.Emitter) error {
 		for end := time.Now().Add(3 * shortDeadline); time.Now().Before(end); time.Sleep(time.Millisecond) {
 			p.host.Progress()
 		}
+	case "drip":
+		for end := time.Now().Add(3 * shortDeadline); time.Now().Before(end); time.Sleep(shortDeadline / 20) {
+			_ = out.Emit(0, in)
+		}
 	case "ragged":
 		ragged := sdk.NewBatch(schema)
 		ragged.Columns[0].Ints = []int64{1}

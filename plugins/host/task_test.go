@@ -213,6 +213,13 @@ func TestOnlySilenceIsFatal(t *testing.T) {
 	}
 }
 
+func TestResultsBreakSilence(t *testing.T) {
+	t.Parallel()
+	task := start(t, subprocess, "drip", shortDeadline)
+	must(t, task.processOne())
+	must(t, errors.Join(tasktest.ToldBy(task.setup).Restarts...))
+}
+
 func TestWaitingForAProcessorIsToldFromWork(t *testing.T) {
 	t.Parallel()
 	const work, wait = 3 * shortDeadline, 300 * time.Millisecond

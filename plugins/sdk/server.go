@@ -53,6 +53,7 @@ func (s *server) next() error {
 	if (frame.Kind == wire.New) != (s.algorithm == nil) {
 		return frame.Unexpected()
 	}
+	s.answer.began = time.Now()
 	result, err := s.call(frame)
 	return s.answer.end(result, err)
 }
@@ -69,9 +70,8 @@ func (s *server) call(frame wire.Frame) (result int64, err error) {
 			return 0, err
 		}
 		s.answer.rows = in.Len()
-		began := time.Now()
 		err = s.algorithm.Process(int(frame.Number), in, &s.answer)
-		return int64(time.Since(began)), err
+		return int64(time.Since(s.answer.began)), err
 	case wire.Advance:
 		return s.algorithm.Advance(frame.Number, &s.answer)
 	case wire.Set:
@@ -130,6 +130,7 @@ type answer struct {
 	writer  *wire.Writer
 	host    Host
 	outputs []*wire.Codec
+	began   time.Time
 	rows    int   // of the batch being processed
 	misuse  error // the first of this call; it fails the call even if the task ignores it
 }
@@ -138,7 +139,7 @@ func (a *answer) Emit(output int, b *Batch) error {
 	if output < 0 || output >= len(a.outputs) {
 		return a.misused(fmt.Errorf("cannot emit to output %d: the family has %d, numbered from 0", output, len(a.outputs)))
 	}
-	a.host.Progress()
+	a.showProgress()
 	codec := a.outputs[output]
 	err := codec.Check(b)
 	for row := 0; err == nil && row < b.Len(); {
@@ -155,8 +156,15 @@ func (a *answer) Reject(row int, cause error) {
 		_ = a.misused(fmt.Errorf("cannot reject row %d: the call has %d rows", row, a.rows))
 		return
 	}
-	a.host.Progress()
+	a.showProgress()
 	a.writer.Text(wire.Reject, int64(row), fmt.Sprint(cause))
+}
+
+// showProgress spares a short call the note, which would wake both processes once more.
+func (a *answer) showProgress() {
+	if time.Since(a.began) > notifyEvery {
+		a.host.Progress()
+	}
 }
 
 func (a *answer) misused(err error) error {
