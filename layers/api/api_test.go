@@ -19,7 +19,7 @@ const token = "open-sesame"
 func serve(t *testing.T, orders chan<- command.Order) (url string, client *api.Client) {
 	server, err := api.Listen("127.0.0.1:0", api.Access{Token: token}, api.Backend{
 		Model: func() *model.Model { return &model.Model{} },
-		Observe: func(context.Context) (*observe.Snapshot, error) {
+		Observe: func(context.Context, ...string) (*observe.Snapshot, error) {
 			return &observe.Snapshot{Pipelines: []observe.Pipeline{{Name: "p", Nodes: []observe.Node{{Name: "work"}}}}}, nil
 		},
 		Decisions: func(_ context.Context, q engine.DecisionQuery) ([]engine.Decision, error) {

@@ -56,7 +56,7 @@ func (b Backend) descriptors(ctx context.Context, _ *struct{}) (*body[[]Descript
 }
 
 func (b Backend) descriptor(ctx context.Context, in *InPipeline) (*body[Descriptor], error) {
-	snapshot, err := b.Observe(ctx)
+	snapshot, err := b.Observe(ctx, in.Pipeline)
 	if err != nil {
 		return reply(Descriptor{}, err)
 	}

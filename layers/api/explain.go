@@ -34,7 +34,8 @@ type explainRequest struct {
 
 func (b Backend) explain(ctx context.Context, request *explainRequest) (*body[Explanation], error) {
 	subject := request.Subject
-	snapshot, err := b.Observe(ctx)
+	pipeline, _ := observe.SplitSubject(subject)
+	snapshot, err := b.Observe(ctx, pipeline)
 	if err != nil {
 		return reply(Explanation{}, err)
 	}

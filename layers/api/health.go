@@ -37,7 +37,11 @@ func (p probe) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // health fails only for what a restart could mend, which a broken script or pipeline is not.
 func (b Backend) health(ctx context.Context) (wrong string) {
-	if _, err := b.Observe(ctx); err != nil {
+	var one []string
+	if all := b.Model().Pipelines; len(all) > 0 {
+		one = []string{all[0].Name}
+	}
+	if _, err := b.Observe(ctx, one...); err != nil {
 		return "monitoring does not answer"
 	}
 	if _, err := b.Policy(ctx); err != nil {

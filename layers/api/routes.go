@@ -31,7 +31,7 @@ type Backend struct {
 	Relay *Relay
 
 	Model     func() *model.Model // in force
-	Observe   func(context.Context) (*observe.Snapshot, error)
+	Observe   func(ctx context.Context, only ...string) (*observe.Snapshot, error)
 	Past      func(context.Context, observe.PastQuery) (observe.Past, error)
 	Policy    func(context.Context) (engine.PolicyStatus, error)
 	Details   func(context.Context) (engine.PolicyDetails, error)
@@ -177,7 +177,8 @@ func (b Backend) checkSubject(ctx context.Context, subject string) error {
 	if subject == "" {
 		return nil
 	}
-	snapshot, err := b.Observe(ctx)
+	pipeline, _ := observe.SplitSubject(subject)
+	snapshot, err := b.Observe(ctx, pipeline)
 	if err != nil {
 		return err
 	}

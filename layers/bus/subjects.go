@@ -9,19 +9,17 @@ import (
 	"github.com/qualimaster/qualimaster/engine/record"
 )
 
-// The loop: monitoring tells adaptation, adaptation tells coordination, and what comes of it is an event.
+// The loop: adaptation tells coordination, and what comes of it is an event.
+// Samples and snapshots, like records, are too large to be spelt out each time, and are handed over in memory.
 const (
-	Ticks  Topic[*observe.Snapshot] = "qm.ticks"
-	Plans  Topic[command.Plan]      = "qm.plans"
-	Events Topic[event.Event]       = "qm.events"
+	Plans  Topic[command.Plan] = "qm.plans"
+	Events Topic[event.Event]  = "qm.events"
 	// Decided carries each real decision, once its outcome is known.
 	Decided Topic[engine.Decision] = "qm.decided"
 )
 
 // What the layers ask of each other.
 const (
-	Sample    Query[observe.Sample]                                  = "qm.coordination.sample"
-	Observe   Query[*observe.Snapshot]                               = "qm.monitoring.observe"
 	Past      Service[observe.PastQuery, observe.Past]               = "qm.monitoring.past"
 	Policy    Query[engine.PolicyStatus]                             = "qm.adaptation.policy"
 	Details   Query[engine.PolicyDetails]                            = "qm.adaptation.details"

@@ -30,7 +30,8 @@ type Target interface {
 	// Stop asks a connected pipeline to end, and Wait returns once it has, for whatever reason.
 	Stop(pipeline string)
 	Wait(pipeline string) error
-	Runs() map[string]observe.Run
+	// Runs reads the counters. If pipelines are named, it may leave out the others.
+	Runs(only ...string) map[string]observe.Run
 
 	// Preview says how a pipeline's next run would begin under another model, whether it runs now or not.
 	Preview(next *model.Model, pipeline string) model.Prospect
@@ -81,17 +82,17 @@ func New(m *model.Model, target Target, journal *Journal, notify func(event.Even
 	return c
 }
 
-// Sample returns what is deployed, with the target's counters.
-func (c *Coordinator) Sample() observe.Sample {
+// Sample returns what is deployed, with the target's counters. If pipelines are named, and there are such, it has only those.
+func (c *Coordinator) Sample(only ...string) observe.Sample {
 	c.mu.Lock()
 	c.survey(false)
 	c.mu.Unlock()
-	deployed := c.described()
+	deployed := c.described(only...)
 	if c.Replays != nil {
 		c.Replays.Describe(deployed)
 	}
 	asked := time.Now()
-	runs := c.target.Runs()
+	runs := c.target.Runs(only...)
 	if deployed.Time = time.Now(); deployed.Cluster != nil {
 		deployed.Time = asked // the workers that answer in time do so at once
 		c.notePlaces(deployed, runs)
@@ -133,6 +134,9 @@ func (c *Coordinator) allAtRest() bool {
 
 // pipeline returns a pipeline, or nil if the model no longer has it. The caller holds the lock.
 func (c *Coordinator) pipeline(name string) *observe.Pipeline {
+	if c.model.Pipeline(name) == nil {
+		return nil // without the search for a name to suggest
+	}
 	p, _ := c.deployed.Pipeline(name)
 	return p
 }

@@ -123,12 +123,12 @@ func describe(pipeline string, n observe.Node) string {
 	return fmt.Sprintf("%s %s×%d", pipeline, n.Algorithm, n.Parallelism)
 }
 
-func (w *world) Resumes(string) bool        { return w.resumes }
-func (*world) Check(string) fault.List      { return nil }
-func (*world) Connect(string) error         { return nil }
-func (*world) Runs() map[string]observe.Run { return nil }
-func (w *world) Stop(pipeline string)       { w.end(pipeline) <- nil }
-func (w *world) Wait(pipeline string) error { return <-w.end(pipeline) }
+func (w *world) Resumes(string) bool                 { return w.resumes }
+func (*world) Check(string) fault.List               { return nil }
+func (*world) Connect(string) error                  { return nil }
+func (*world) Runs(...string) map[string]observe.Run { return nil }
+func (w *world) Stop(pipeline string)                { w.end(pipeline) <- nil }
+func (w *world) Wait(pipeline string) error          { return <-w.end(pipeline) }
 
 func (w *world) Launch(p observe.Pipeline) ([]observe.Node, error) {
 	w.note("launch " + describe(p.Name, p.Nodes[1]))

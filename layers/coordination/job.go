@@ -2,6 +2,7 @@ package coordination
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -25,10 +26,17 @@ func (c *Coordinator) isJob(order command.Command) bool {
 	return p != nil && p.Job != nil && order.Op.ChangesNode()
 }
 
-// described returns what is deployed, with the jobs as they run.
-func (c *Coordinator) described() *observe.Snapshot {
+// described returns what is deployed, with the jobs as they run. Only is as for Sample.
+func (c *Coordinator) described(only ...string) *observe.Snapshot {
 	c.mu.Lock()
-	deployed := c.deployed.Clone()
+	part := *c.deployed
+	if len(only) > 0 && !slices.ContainsFunc(only, func(name string) bool { return c.pipeline(name) == nil }) {
+		part.Pipelines = nil
+		for _, name := range slices.Sorted(slices.Values(only)) {
+			part.Pipelines = append(part.Pipelines, *c.pipeline(name))
+		}
+	}
+	deployed := part.Clone()
 	c.mu.Unlock()
 	if c.Jobs != nil {
 		c.Jobs.Describe(deployed)
@@ -43,7 +51,7 @@ func (c *Coordinator) onlyAdvises(plan command.Plan) (reason string) {
 		if !c.isJob(order) {
 			continue
 		}
-		if p, err := c.described().Pipeline(name); err == nil && p.Job.Advises && p.Job.Cannot(string(order.Op)) == "" {
+		if p, err := c.described(name).Pipeline(name); err == nil && p.Job.Advises && p.Job.Cannot(string(order.Op)) == "" {
 			return fmt.Sprintf("pipeline %s takes advice only, as it does not say act: true", name)
 		}
 	}

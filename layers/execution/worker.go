@@ -7,10 +7,12 @@
 package execution
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -143,13 +145,16 @@ func (w *Worker) CallOff(pipeline, node string) {
 	}
 }
 
-// Runs reads the meters of each pipeline's latest run.
-func (w *Worker) Runs() map[string]observe.Run {
+// Runs reads the meters of each pipeline's latest run, or only those of the pipelines named.
+func (w *Worker) Runs(only ...string) map[string]observe.Run {
 	w.mu.Lock()
 	runs := maps.Clone(w.runs)
 	w.mu.Unlock()
-	readings := make(map[string]observe.Run, len(runs))
+	readings := make(map[string]observe.Run, cmp.Or(len(only), len(runs)))
 	for name, r := range runs {
+		if len(only) > 0 && !slices.Contains(only, name) {
+			continue
+		}
 		if reading, connected := r.read(); connected {
 			readings[name] = reading
 		}

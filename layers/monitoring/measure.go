@@ -12,7 +12,7 @@ func measure(p *observe.Pipeline, spans []span) {
 	var delivered observe.Histogram
 	for i := range p.Nodes {
 		n, s := &p.Nodes[i], &spans[i]
-		n.Values = observe.Values{}
+		n.Values = make(observe.Values, len(observe.OfNode))
 		maps.Copy(n.Values, s.now.Gauges)
 		n.Values[observe.Restarts] = float64(s.now.Restarts - s.then.Restarts)
 		if s.seconds >= observe.ShortestSpan.Seconds() {

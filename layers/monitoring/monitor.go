@@ -12,8 +12,8 @@ import (
 
 // Monitor keeps the last few samples. Set its fields before the first call.
 type Monitor struct {
-	// Sample reads the counters now.
-	Sample func(context.Context) (observe.Sample, error)
+	// Sample reads the counters now, of all pipelines or of those named. What it returns is the monitor's.
+	Sample func(ctx context.Context, only ...string) (observe.Sample, error)
 	// Devices may be nil.
 	Devices *Devices
 	Log     *slog.Logger
@@ -29,11 +29,10 @@ type Monitor struct {
 
 // reading is a sample with the state of the machine at that time.
 type reading struct {
-	observe.Sample
+	time    time.Time
+	runs    map[string]observe.Run
 	machine machine
 }
-
-func (r *reading) time() time.Time { return r.Deployed.Time }
 
 // Run publishes a snapshot every tick, or as often as the pipelines ask, until the context ends.
 func (m *Monitor) Run(ctx context.Context, tick time.Duration, publish func(*observe.Snapshot)) {
@@ -56,35 +55,37 @@ func (m *Monitor) Run(ctx context.Context, tick time.Duration, publish func(*obs
 		}
 		switch snapshot, err := m.observe(ctx, true); {
 		case err == nil:
-			publish(snapshot)
 			m.Add(snapshot)
+			publish(snapshot)
 		case ctx.Err() == nil:
 			m.Log.Warn("a tick has no snapshot", "cause", err)
 		}
 	}
 }
 
-// Observe returns a snapshot of this instant.
-func (m *Monitor) Observe(ctx context.Context) (*observe.Snapshot, error) {
-	return m.observe(ctx, false)
+// Observe returns a snapshot of this instant. If pipelines are named, it may lack the others, and says nothing of the whole.
+func (m *Monitor) Observe(ctx context.Context, only ...string) (*observe.Snapshot, error) {
+	return m.observe(ctx, false, only...)
 }
 
-func (m *Monitor) observe(ctx context.Context, keep bool) (*observe.Snapshot, error) {
+func (m *Monitor) observe(ctx context.Context, keep bool, only ...string) (*observe.Snapshot, error) {
 	// Samples are taken one at a time, so that each is later than all of the history.
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	sample, err := m.Sample(ctx)
+	sample, err := m.Sample(ctx, only...)
 	if err != nil {
 		return nil, err
 	}
-	now := reading{Sample: sample, machine: readMachine()}
-	for len(m.history) > 1 && nearer(now.time().Add(-observe.Lookback), m.history[1].time(), m.history[0].time()) {
+	now := reading{time: sample.Deployed.Time, runs: sample.Runs, machine: readMachine()}
+	for len(m.history) > 1 && nearer(now.time.Add(-observe.Lookback), m.history[1].time, m.history[0].time) {
 		m.history[0] = reading{}
 		m.history = m.history[1:]
 	}
-	snapshot := snapshotOf(now, m.history)
+	snapshot := sample.Deployed
+	snapshot.Time = now.time.Round(0) // the policy is to reckon with the clock that a recording has
+	fill(snapshot, now, m.history)
 	m.Devices.describe(snapshot)
-	if m.retime != nil {
+	if m.retime != nil && len(only) == 0 {
 		m.retime(snapshot)
 	}
 	if keep {
@@ -96,11 +97,11 @@ func (m *Monitor) observe(ctx context.Context, keep bool) (*observe.Snapshot, er
 // nearer reports whether a is nearer to the target than b is.
 func nearer(target, a, b time.Time) bool { return a.Sub(target).Abs() < b.Sub(target).Abs() }
 
-func snapshotOf(now reading, history []reading) *observe.Snapshot {
-	snapshot := now.Deployed.Clone()
+// fill gives what is deployed its counts and observables.
+func fill(snapshot *observe.Snapshot, now reading, history []reading) {
 	for i := range snapshot.Pipelines {
 		p := &snapshot.Pipelines[i]
-		run, hasRun := now.Runs[p.Name]
+		run, hasRun := now.runs[p.Name]
 		if !hasRun || p.Job != nil || !p.State.HasRecords() {
 			continue
 		}
@@ -117,5 +118,4 @@ func snapshotOf(now reading, history []reading) *observe.Snapshot {
 		snapshot.Values = now.machine.since(history[0].machine)
 	}
 	snapshot.Derive()
-	return snapshot
 }

@@ -38,7 +38,7 @@ func (p *plant) rescale(tasks int) {
 	p.meters[work].Epoch = observe.Epoch{Began: p.now, Tasks: make([]observe.TaskTime, tasks)}
 }
 
-func (p *plant) sample(context.Context) (observe.Sample, error) {
+func (p *plant) sample(context.Context, ...string) (observe.Sample, error) {
 	run := observe.Run{Began: began}
 	for _, m := range p.meters {
 		m.Received, m.Latency = append([]int64(nil), m.Received...), m.Latency.Clone()

@@ -19,24 +19,24 @@ type span struct {
 // spansOf returns a span for each node of a running pipeline. One that the history does not
 // reach back to starts at zero, when its run or epoch began.
 func spansOf(pipeline string, now reading, history []reading) []span {
-	run := now.Runs[pipeline]
+	run := now.runs[pipeline]
 	spans := make([]span, len(run.Meters))
 	for i, meter := range run.Meters {
 		spans[i] = span{
 			now:     meter,
-			seconds: now.time().Sub(run.Began).Seconds(), epochSeconds: now.time().Sub(meter.Epoch.Began).Seconds(),
+			seconds: now.time.Sub(run.Began).Seconds(), epochSeconds: now.time.Sub(meter.Epoch.Began).Seconds(),
 		}
 	}
-	at := slices.IndexFunc(history, func(r reading) bool { return !r.Runs[pipeline].Stale })
+	at := slices.IndexFunc(history, func(r reading) bool { return !r.runs[pipeline].Stale })
 	if at < 0 {
 		return spans
 	}
 	then := history[at]
-	earlier := then.Runs[pipeline]
-	if !earlier.Began.Equal(run.Began) || now.time().Sub(run.Began) <= observe.Lookback {
+	earlier := then.runs[pipeline]
+	if !earlier.Began.Equal(run.Began) || now.time.Sub(run.Began) <= observe.Lookback {
 		return spans
 	}
-	seconds := now.time().Sub(then.time()).Seconds()
+	seconds := now.time.Sub(then.time).Seconds()
 	for i := range spans {
 		s := &spans[i]
 		s.then, s.seconds = earlier.Meters[i], seconds

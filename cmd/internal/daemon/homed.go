@@ -68,7 +68,7 @@ func (h *homed) Connect() error                 { return h.runner.Connect(h.name
 func (h *homed) Change(next observe.Node) error { return h.runner.Change(h.name, next) }
 func (h *homed) CallOff(node string)            { h.runner.CallOff(h.name, node) }
 func (h *homed) Stop()                          { h.runner.Stop(h.name) }
-func (h *homed) Read() observe.Run              { return h.runner.Runs()[h.name] }
+func (h *homed) Read() observe.Run              { return h.runner.Runs(h.name)[h.name] }
 
 func (h *homed) Wait() (finished bool, err error) {
 	err = h.runner.Wait(h.name)

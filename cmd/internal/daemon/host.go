@@ -72,7 +72,7 @@ func (h *host) run(interrupted context.Context) error {
 	var layers errgroup.Group
 	layers.Go(h.server.Serve)
 	layers.Go(func() error { return h.loop.Run(alive) })
-	layers.Go(func() error { h.monitor.Run(alive, h.model.Tick, bus.Ticks.Publisher(h.bus)); return nil })
+	layers.Go(func() error { h.monitor.Run(alive, h.model.Tick, h.loop.Tick); return nil })
 	layers.Go(func() error { h.showProgress(alive); return nil })
 
 	context.AfterFunc(interrupted, h.coordinator.Shutdown)

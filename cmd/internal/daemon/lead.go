@@ -80,14 +80,13 @@ func (h *host) runTerm(ctx context.Context) error {
 	o := h.office
 	h.coordinator.Lead(h.remote)
 	o.relay.Lead(ctx, o.backend)
-	tick := bus.Ticks.Publisher(h.bus)
 	var layers errgroup.Group
 	layers.Go(func() error { return h.loop.Run(ctx) })
 	layers.Go(func() error { h.showProgress(ctx); return nil })
 	layers.Go(func() error {
 		h.monitor.Run(ctx, h.model.Tick, func(s *observe.Snapshot) {
 			if o.restraint() == nil {
-				tick(s)
+				h.loop.Tick(s)
 			}
 		})
 		return nil

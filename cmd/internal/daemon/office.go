@@ -164,15 +164,6 @@ func binding[Q, A any](o *office, do func(context.Context, Q) (A, error)) func(c
 	}
 }
 
-// sample adds to the coordinator's who leads.
-func (h *host) sample() observe.Sample {
-	sample := h.coordinator.Sample()
-	if h.office != nil {
-		sample.Deployed.Cluster = h.office.describe(sample.Deployed.Cluster)
-	}
-	return sample
-}
-
 func (o *office) standbys() (names []string) {
 	for _, other := range *o.hosts.Load() {
 		if other.Line != o.links.exchange.ID {

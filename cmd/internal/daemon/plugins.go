@@ -176,7 +176,7 @@ func (r *replacement) leftBehind(running, next *model.Node, program string) (par
 
 // users returns the nodes that run a version which is being replaced.
 func (r *replacement) users(ctx context.Context) (subjects []string, err error) {
-	snapshot, err := bus.Observe.Asker(r.bus)(ctx)
+	snapshot, err := r.observe(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func resend(ctx context.Context, m *model.Model, w *execution.Worker, store *dat
 	to := data.Recipient{Pipeline: pipeline, Node: node, Send: func(letters []record.DeadLetter, note func() error) error {
 		return w.Resend(ctx, pipeline, node.Name, letters, note)
 	}}
-	if run, has := w.Runs()[pipeline]; has {
+	if run, has := w.Runs(pipeline)[pipeline]; has {
 		meter := run.Meters[slices.Index(m.Pipeline(pipeline).Nodes, node)]
 		to.Rejected = meter.Earlier.Dead + meter.Counts.Dead
 	}

@@ -101,7 +101,7 @@ func openTrace(state project.State) (trace *slog.Logger, closeTrace func()) {
 	return slog.New(slog.NewJSONHandler(file, nil)), func() { _ = file.Close() } // it buffers nothing
 }
 
-func (h *host) wireCoordination(ctx context.Context) error {
+func (h *host) wireCoordination(context.Context) error {
 	file := h.project.State().Journal()
 	if h.fresh {
 		if err := os.RemoveAll(file); err != nil {
@@ -119,10 +119,7 @@ func (h *host) wireCoordination(ctx context.Context) error {
 	routed := h.route(target)
 	h.coordinator = coordination.New(h.model, routed, journal, bus.Events.Publisher(h.bus))
 	h.coordinator.Jobs = routed.jobs
-	return errors.Join(
-		bus.Plans.Subscribe(h.bus, h.coordinator.Enact),
-		bus.Sample.Serve(ctx, h.bus, always(h.sample)),
-	)
+	return bus.Plans.Subscribe(h.bus, h.coordinator.Enact)
 }
 
 func (h *host) wireMonitoring(ctx context.Context) error {
@@ -130,8 +127,8 @@ func (h *host) wireMonitoring(ctx context.Context) error {
 	h.watchDevices = watcher(ctx, devices)
 	h.watchDevices(h.model)
 	h.later(func() { h.watchDevices(&model.Model{}) })
-	h.monitor = &monitoring.Monitor{Sample: bus.Sample.Asker(h.bus), Devices: devices, Log: h.log}
-	return errors.Join(bus.Observe.Serve(ctx, h.bus, h.monitor.Observe), bus.Past.Serve(ctx, h.bus, h.monitor.Past))
+	h.monitor = &monitoring.Monitor{Sample: h.sample, Devices: devices, Log: h.log}
+	return bus.Past.Serve(ctx, h.bus, h.monitor.Past)
 }
 
 func (h *host) wireAdaptation(ctx context.Context) (err error) {
@@ -139,7 +136,7 @@ func (h *host) wireAdaptation(ctx context.Context) (err error) {
 	h.later(func() { _ = sandbox.Close() }) // it keeps nothing
 	h.loop, err = adaptation.New(adaptation.Config{
 		Model: h.model, Scripts: h.scripts, StateDir: h.project.State().Dir, Compile: project.Compiler(sandbox),
-		Observe: bus.Observe.Asker(h.bus), Enact: bus.Plans.Publisher(h.bus),
+		Observe: h.observeAll, Enact: bus.Plans.Publisher(h.bus),
 		Decided: bus.Decided.Publisher(h.bus), Test: project.Tester(h.scripts), ReadHistory: data.ReadHistory, Log: h.log,
 	})
 	if err != nil {
@@ -147,7 +144,6 @@ func (h *host) wireAdaptation(ctx context.Context) (err error) {
 	}
 	return errors.Join(
 		bus.Decided.Subscribe(h.bus, func(d engine.Decision) { h.print(d.String()) }),
-		bus.Ticks.Subscribe(h.bus, h.loop.Tick),
 		bus.Events.Subscribe(h.bus, h.loop.Notify),
 		bus.Orders.Serve(ctx, h.bus, binding(h.office, h.loop.Order)),
 		bus.Requests.Serve(ctx, h.bus, binding(h.office, h.loop.Request)),
@@ -182,7 +178,7 @@ func (h *host) wireAPI(context.Context) error {
 		Model: h.coordinator.Model, Request: bus.Requests.Asker(h.bus), Forecasts: bus.Forecasts.Asker(h.bus),
 		Listen:     func(asked api.Listening) (api.Feed, error) { return h.listen(asked) },
 		ReadReplay: func(subject, ticket string) (api.Feed, error) { return h.replays.Open(subject, ticket) },
-		Observe:    bus.Observe.Asker(h.bus), Policy: bus.Policy.Asker(h.bus), Details: bus.Details.Asker(h.bus),
+		Observe:    h.observe, Policy: bus.Policy.Asker(h.bus), Details: bus.Details.Asker(h.bus),
 		Dead: h.listDead, Resend: bus.Resend.Asker(h.bus), Profile: bus.Profile.Asker(h.bus), Teach: bus.Teach.Asker(h.bus),
 		Tactics: bus.Tactics.Asker(h.bus), Decisions: bus.Decisions.Asker(h.bus), Order: bus.Orders.Asker(h.bus), Decided: decided,
 	})

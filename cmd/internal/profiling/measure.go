@@ -157,7 +157,7 @@ func (b *Bench) run(ctx context.Context, w *execution.Worker, deployed observe.P
 	case <-ended:
 	case <-ctx.Done():
 	}
-	monitor := monitoring.Monitor{Sample: func(context.Context) (observe.Sample, error) {
+	monitor := monitoring.Monitor{Sample: func(context.Context, ...string) (observe.Sample, error) {
 		return observe.Sample{Runs: w.Runs(), Deployed: &observe.Snapshot{Time: time.Now(), Pipelines: []observe.Pipeline{deployed}}}, nil
 	}}
 	seen, err := monitor.Observe(ctx)

@@ -12,7 +12,7 @@ import (
 const reportPatience = 500 * time.Millisecond
 
 // Runs asks all workers at once. A run whose home does not answer in time is as it was last seen, and stale.
-func (t *Target) Runs() map[string]observe.Run {
+func (t *Target) Runs(...string) map[string]observe.Run {
 	var awaited []chan struct{}
 	t.update(func() {
 		for _, r := range t.runs {
