@@ -1,12 +1,15 @@
 package api
 
 import (
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/observe"
@@ -42,11 +45,12 @@ func (b Backend) metrics(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		scrape{snapshot, policy}, b.Decided.counts,
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	registry.MustRegister(b.Decided.counts, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// The pipelines' series go round the registry, whose checks would take several times as long as the rest.
+	promhttp.HandlerFor(prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+		others, err := registry.Gather()
+		return append(others, scrape{snapshot, policy}.gather()...), err
+	}), promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
 // scrape is the metrics of one instant. An unknown observable has no series, rather than a zero.
@@ -55,11 +59,8 @@ type scrape struct {
 	policy   engine.PolicyStatus
 }
 
-// Describe says nothing, which lets the series come and go.
-func (scrape) Describe(chan<- *prometheus.Desc) {}
-
-func (s scrape) Collect(metrics chan<- prometheus.Metric) {
-	cluster := series{metrics: metrics}
+func (s scrape) gather() []*dto.MetricFamily {
+	cluster := series{families: map[string]*dto.MetricFamily{}}
 	cluster.observables("qm_cluster_", observe.OfCluster, s.snapshot.Values)
 	cluster.with("revision", s.policy.Revision).gauge("qm_policy_info", "The revision in force.", 1)
 	cluster.gauge("qm_policy_error", "1 while a save is refused or a script fails.", flag(s.policy.Error != nil))
@@ -85,6 +86,7 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 			collectNode(pipeline.with("node", n.Name), n)
 		}
 	}
+	return slices.SortedFunc(maps.Values(cluster.families), func(a, b *dto.MetricFamily) int { return strings.Compare(a.GetName(), b.GetName()) })
 }
 
 func collectMachines(cluster series, s *observe.Snapshot) {
@@ -126,12 +128,14 @@ func collectNode(node series, n observe.Node) {
 
 // series writes metrics with some labels.
 type series struct {
-	metrics       chan<- prometheus.Metric
-	names, values []string
+	families map[string]*dto.MetricFamily
+	labels   []*dto.LabelPair // by name
 }
 
 func (s series) with(name, value string) series {
-	return series{s.metrics, append(slices.Clip(s.names), name), append(slices.Clip(s.values), value)}
+	s.labels = append(slices.Clip(s.labels), &dto.LabelPair{Name: &name, Value: &value})
+	slices.SortFunc(s.labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
+	return s
 }
 
 func (s series) observables(prefix string, declared []observe.Observable, values observe.Values) {
@@ -147,16 +151,20 @@ func (s series) observables(prefix string, declared []observe.Observable, values
 }
 
 func (s series) gauge(name, help string, value float64) {
-	s.write(prometheus.GaugeValue, name, help, value)
+	s.write(dto.MetricType_GAUGE, name, help, &dto.Metric{Label: s.labels, Gauge: &dto.Gauge{Value: &value}})
 }
 
 func (s series) counter(name, help string, count int64) {
-	s.write(prometheus.CounterValue, name, help, float64(count))
+	s.write(dto.MetricType_COUNTER, name, help, &dto.Metric{Label: s.labels, Counter: &dto.Counter{Value: new(float64(count))}})
 }
 
-func (s series) write(kind prometheus.ValueType, name, help string, value float64) {
-	// Label values have been through JSON, so they are valid UTF-8.
-	s.metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, s.names, nil), kind, value, s.values...)
+func (s series) write(kind dto.MetricType, name, help string, metric *dto.Metric) {
+	family := s.families[name]
+	if family == nil {
+		family = &dto.MetricFamily{Name: new(name), Help: new(help), Type: new(kind)}
+		s.families[name] = family
+	}
+	family.Metric = append(family.Metric, metric)
 }
 
 func flag(holds bool) float64 {
