@@ -30,6 +30,9 @@ func (s *simulator) order(plan command.Plan) (takes time.Duration, err error) {
 		subject string
 		next    observe.Node
 	}
+	if len(plan.Commands) == 0 {
+		return 0, nil
+	}
 	var changes []change
 	future := s.reserved()
 	for _, c := range plan.Commands {

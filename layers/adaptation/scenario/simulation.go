@@ -83,21 +83,38 @@ func (s Simulation) Run(ctx context.Context) (*engine.Engine, error) {
 	return e, err
 }
 
-// begin starts the pipelines, one after the other.
+// begin starts the pipelines: one after the other if they may compete for slots, and else all in the same steps.
 func (s *simulator) begin() error {
 	_, pipelines, running := s.target.Beginning()
-	for _, name := range pipelines {
+	compete := mayRunShort(s.world.deployed)
+	for i, name := range pipelines {
 		if running {
 			s.world.pipeline(name).State = observe.Started
 			continue
 		}
 		s.world.launch(command.Plan{ID: "start-" + name, Commands: []command.Command{{Op: command.Start, Subject: name}}})
+		if !compete && i < len(pipelines)-1 {
+			continue
+		}
 		if err := s.settle(false, nil); err != nil {
 			return err
 		}
 	}
 	s.target.Follow(s.world.deployed, len(s.world.flights) > 0)
 	return nil
+}
+
+// mayRunShort reports whether the families could together ask for more than the budget has.
+func mayRunShort(deployed *observe.Snapshot) bool {
+	left := deployed.Slots - deployed.ReservedSlots()
+	for _, p := range deployed.Pipelines {
+		for _, n := range p.Nodes {
+			if n.Kind == observe.Family {
+				left -= n.Bounds.Max
+			}
+		}
+	}
+	return left < 0 || deployed.Cluster != nil
 }
 
 // advance decides on all that is due now, and lets a step of the target pass.
