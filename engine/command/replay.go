@@ -26,7 +26,7 @@ const (
 const MaxReplays = 16
 
 // A ticket becomes part of URLs and NATS subjects, where none of these characters has a meaning.
-var validTicket = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var validTicket = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 var replayParams = spec.Params{
 	{Name: "from", Type: spec.StringParam},
@@ -100,7 +100,7 @@ func replaysAfter(declared *model.Node, n *observe.Node, c Command) ([]observe.R
 	switch {
 	case !declared.Stores():
 		return nil, fmt.Errorf("it stores nothing; replay a node with sink: %s", model.Store)
-	case !validTicket.MatchString(c.Name):
+	case len(c.Name) > 64 || !validTicket.MatchString(c.Name):
 		return nil, fmt.Errorf("%.80q cannot be a ticket; use up to 64 of a-z, A-Z, 0-9, _ and -", c.Name)
 	case c.Value == Cancel:
 		return slices.DeleteFunc(replays, func(r observe.Replay) bool { return r.Ticket == c.Name }), nil

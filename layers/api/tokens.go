@@ -24,7 +24,7 @@ const tokensVersion = 1
 // owner holds the token that the host makes for itself.
 var owner = Holder{Name: string(Administrator), Role: Administrator}
 
-var validHolder = regexp.MustCompile(`^[a-z0-9][a-z0-9_.@-]{0,63}$`)
+var validHolder = regexp.MustCompile(`^[a-z0-9][a-z0-9_.@-]*$`)
 
 // Tokens is a file of hashed tokens. It is read at each call, so a change is in force at once.
 type Tokens struct{ File string }
@@ -55,7 +55,7 @@ func hash(token string) string {
 // Create returns a new token, which cannot be had again. With a lifetime of 0 it never expires.
 func (t Tokens) Create(holder Holder, lifetime time.Duration) (string, error) {
 	switch {
-	case !validHolder.MatchString(holder.Name):
+	case len(holder.Name) > 64 || !validHolder.MatchString(holder.Name):
 		return "", fmt.Errorf("%q is no name for a holder; use up to 64 small letters, digits and _.@-", holder.Name)
 	case holder.Name == owner.Name:
 		return "", fmt.Errorf("%s is the holder of .qm/token; choose another name", owner.Name)

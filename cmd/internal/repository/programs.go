@@ -129,7 +129,7 @@ func (r *Repository) identify(name, version, sum string) (b Build, known bool, e
 }
 
 func checkLabel(flag, text string) error {
-	if !validLabel.MatchString(text) {
+	if !isLabel(text) {
 		return fmt.Errorf("%q cannot be a plugin's %s; give --%[2]s up to 64 of a-z, A-Z, 0-9, _, -, + and, but for the first, dots", text, flag)
 	}
 	return nil

@@ -29,9 +29,11 @@ const (
 )
 
 var (
-	validLabel    = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.+-]{0,63}$`)
-	validChecksum = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	validLabel    = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.+-]*$`)
+	validChecksum = regexp.MustCompile(`^[0-9a-f]+$`)
 )
+
+func isLabel(text string) bool { return len(text) <= 64 && validLabel.MatchString(text) }
 
 // Build is one version of a plugin's program.
 type Build struct {
@@ -96,7 +98,7 @@ func (r *Repository) parse(data []byte) error {
 		return errors.New("it is no index of plugins")
 	}
 	for _, b := range r.Builds {
-		if !validLabel.MatchString(b.Name) || !validLabel.MatchString(b.Version) || !validChecksum.MatchString(b.SHA256) {
+		if !isLabel(b.Name) || !isLabel(b.Version) || len(b.SHA256) != 64 || !validChecksum.MatchString(b.SHA256) {
 			return fmt.Errorf("the name, version or checksum of %q is damaged", b)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -62,8 +61,6 @@ var declaredForCluster = spec.Params{
 	{Name: "provision_limit", Type: spec.IntParam, Default: "2", Min: "0", Max: "1000", Doc: "greatest `number` of workers that the provisioner may have running"},
 }
 
-var machineName = regexp.MustCompile(`^[\w-]{1,63}$`)
-
 func readCluster(values spec.Values) (c Cluster, err error) {
 	c = Cluster{
 		ZooKeeper: items(values["zookeeper"].Text), ZooKeeperAccount: values["zookeeper_account"].Text,
@@ -94,7 +91,7 @@ func readCluster(values spec.Values) (c Cluster, err error) {
 }
 
 func checkMachineName(setting, name string) error {
-	if !machineName.MatchString(name) {
+	if len(name) > 63 || !oneWord.MatchString(name) {
 		return fmt.Errorf("%s: %q cannot name a machine; use up to 63 of a-z, A-Z, 0-9, _ and -", setting, name)
 	}
 	return nil

@@ -58,7 +58,7 @@ var declared = append(spec.Params{
 	{Name: "log_level", Type: spec.StringParam, Default: "info", OneOf: []string{"debug", "info", "warn", "error"}, Doc: "least `level` to log: debug, info, warn or error"},
 }, declaredForCluster...)
 
-var oneWord = regexp.MustCompile(`^[\w-]{1,32}$`)
+var oneWord = regexp.MustCompile(`^[\w-]+$`)
 
 func flagName(setting string) string { return strings.ReplaceAll(setting, "_", "-") }
 func envName(setting string) string  { return "QM_" + strings.ToUpper(setting) }
@@ -142,7 +142,7 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 			return Settings{}, fmt.Errorf("%s holds credentials; keep them with qmctl account set, and name that account in nats_account", name)
 		}
 	}
-	if !oneWord.MatchString(s.NATSPrefix) {
+	if len(s.NATSPrefix) > 32 || !oneWord.MatchString(s.NATSPrefix) {
 		return Settings{}, fmt.Errorf("nats_prefix: %q is not one word; use up to 32 of a-z, A-Z, 0-9, _ and -", s.NATSPrefix)
 	}
 	var err error

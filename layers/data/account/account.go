@@ -22,11 +22,11 @@ const variablePrefix = "QM_ACCOUNT_"
 // Fields lists what an account can hold. None has an underscore, so a variable has one reading.
 var Fields = []string{"user", "password", "token", "creds", "nkey", "cert", "key"}
 
-var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
+var validName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
 // CheckName does not repeat a wrong name, which may be a secret in the wrong place.
 func CheckName(name string) error {
-	if !validName.MatchString(name) {
+	if len(name) > 64 || !validName.MatchString(name) {
 		return errors.New("an account's name is a small letter, then up to 63 small letters, digits and underscores")
 	}
 	return nil

@@ -53,7 +53,7 @@ func Sink() sdk.Connector[sdk.Sink] {
 	}})
 }
 
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[\w.-]+$`)
 
 func validate(with sdk.Values) error {
 	if err := secure.CheckURL(with, "brokers"); err != nil {
@@ -64,7 +64,7 @@ func validate(with sdk.Values) error {
 			return fmt.Errorf("brokers: %q is not a host and port such as localhost:9092", address)
 		}
 	}
-	if topic := with["topic"].Text; !topicName.MatchString(topic) {
+	if topic := with["topic"].Text; len(topic) > 249 || !topicName.MatchString(topic) {
 		return fmt.Errorf("topic: %q is not 1 to 249 letters, digits, dots, hyphens and underscores", topic)
 	}
 	return nil

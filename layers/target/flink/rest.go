@@ -64,7 +64,7 @@ func isNotFound(err error) bool {
 	return refused.status == http.StatusNotFound
 }
 
-var thrown = regexp.MustCompile(`(?m)^(?:[\w.$]+(?:Exception|Error): )+(.{1,300})`)
+var thrown = regexp.MustCompile(`(?m)^(?:[\w.$]+(?:Exception|Error): )+(.+)`)
 
 // causeIn finds the message of the first exception among the stack traces of an error's body.
 func causeIn(body []byte) string {
@@ -72,7 +72,7 @@ func causeIn(body []byte) string {
 	_ = json.Unmarshal(body, &answer) // a proxy's page says no more than its status
 	all := strings.Join(answer.Errors, "\n")
 	if match := thrown.FindStringSubmatch(all); match != nil {
-		return match[1]
+		return fmt.Sprintf("%.300s", match[1])
 	}
 	first, _, _ := strings.Cut(all, "\n")
 	return fmt.Sprintf("%.300s", first)
