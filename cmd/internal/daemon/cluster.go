@@ -147,11 +147,6 @@ func (l *links) fetchProject(ctx context.Context, p project.Project) (revision u
 	return l.fetch(ctx, projectFolder, p.Published())
 }
 
-// fetchCandidate does the same for p.Candidate.
-func (l *links) fetchCandidate(ctx context.Context, p project.Project) (revision uint64, err error) {
-	return l.fetch(ctx, candidateFolder, p.Candidate())
-}
-
 func (l *links) fetch(ctx context.Context, folder string, into project.Project) (uint64, error) {
 	l.fetching.Lock()
 	defer l.fetching.Unlock()

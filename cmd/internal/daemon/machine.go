@@ -35,24 +35,33 @@ type machine struct {
 	worker     *worker.Worker
 	gauge      monitoring.Gauge
 
+	inForce, proposed fetchedModel
+}
+
+// fetchedModel is that of a folder of the vault. It is read once for each revision.
+type fetchedModel struct {
 	mu       sync.Mutex
 	revision uint64
-	model    *model.Model // of that revision, once it has been asked for
+	model    *model.Model
+}
+
+func (f *fetchedModel) get(ctx context.Context, l *links, folder string, copied project.Project) (*model.Model, error) {
+	revision, err := l.fetch(ctx, folder, copied)
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.model == nil || revision > f.revision {
+		f.model, err = copied.Model()
+		f.revision = revision
+	}
+	return f.model, err
 }
 
 // published returns the model that the cluster runs now.
 func (m *machine) published(ctx context.Context) (*model.Model, error) {
-	revision, err := m.links.fetchProject(ctx, m.project)
-	if err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.model == nil || revision > m.revision {
-		m.model, err = m.project.Published().Model()
-		m.revision = revision
-	}
-	return m.model, err
+	return m.inForce.get(ctx, m.links, projectFolder, m.project.Published())
 }
 
 func (m *machine) launcher() *pluginhost.Launcher {
@@ -85,10 +94,7 @@ func (m *machine) newRunner(of *model.Model, launcher *pluginhost.Launcher, dir 
 }
 
 func (m *machine) Preview(ctx context.Context, pipeline, dir string, running worker.Pipeline) (preview cluster.Preview, err error) {
-	if _, err := m.links.fetchCandidate(ctx, m.project); err != nil {
-		return preview, err
-	}
-	next, err := m.project.Candidate().Model()
+	next, err := m.proposed.get(ctx, m.links, candidateFolder, m.project.Candidate())
 	if err != nil {
 		return preview, err
 	}
