@@ -50,7 +50,9 @@ func (p Project) Exists() error {
 }
 
 // Model reads and validates the project's model.
-func (p Project) Model() (*model.Model, error) {
+func (p Project) Model() (*model.Model, error) { return p.modelIn(func(*model.Environment) {}) }
+
+func (p Project) modelIn(adapt func(*model.Environment)) (*model.Model, error) {
 	if err := p.Exists(); err != nil {
 		return nil, err
 	}
@@ -58,6 +60,7 @@ func (p Project) Model() (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	adapt(&env)
 	return model.Load(ModelFile, env)
 }
 

@@ -33,19 +33,13 @@ var (
 // Publication lists what a cluster needs of the project: the model, the scripts folder, the index of the
 // plugins, and the files in the project that the model names, but for those of file connectors.
 func (p Project) Publication() (api.Publication, error) {
-	if err := p.Exists(); err != nil {
-		return nil, err
-	}
-	env, err := p.Environment()
-	if err != nil {
-		return nil, err
-	}
 	named := []string{filepath.Join(p.Dir, ScriptsDir), filepath.Join(p.Dir, repository.IndexFile)}
-	env.Locate = func(path string) string {
-		named = append(named, path)
-		return path
-	}
-	m, err := model.Load(ModelFile, env)
+	m, err := p.modelIn(func(env *model.Environment) {
+		env.Locate = func(path string) string {
+			named = append(named, path)
+			return path
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
