@@ -100,8 +100,23 @@ func appendNotice(dst []byte, name string, n notice) []byte {
 
 // Events is a client's end of a feed.
 type Events struct {
-	body  io.Closer
+	// BeforeWaiting, if set, is called once the entries that have arrived are used up.
+	BeforeWaiting func() error
+
+	body  io.ReadCloser
 	lines *bufio.Scanner
+}
+
+// arrivals is the body of the answer, as Events reads it.
+type arrivals struct{ *Events }
+
+func (a arrivals) Read(buffer []byte) (int, error) {
+	if a.BeforeWaiting != nil {
+		if err := a.BeforeWaiting(); err != nil {
+			return 0, err
+		}
+	}
+	return a.body.Read(buffer)
 }
 
 func (c *Client) events(ctx context.Context, path string, query url.Values) (*Events, error) {
@@ -109,9 +124,10 @@ func (c *Client) events(ctx context.Context, path string, query url.Values) (*Ev
 	if err != nil {
 		return nil, err
 	}
-	lines := bufio.NewScanner(response.Body)
-	lines.Buffer(make([]byte, 64<<10), math.MaxInt32)
-	return &Events{body: response.Body, lines: lines}, nil
+	e := &Events{body: response.Body}
+	e.lines = bufio.NewScanner(arrivals{e})
+	e.lines.Buffer(make([]byte, 64<<10), math.MaxInt32)
+	return e, nil
 }
 
 // Next waits for an entry, which is valid until the next call. It gives io.EOF once the feed is complete.

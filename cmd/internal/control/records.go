@@ -1,8 +1,8 @@
 package control
 
 import (
-	"bytes"
-	"encoding/json"
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -81,35 +81,30 @@ func (g *globals) printRecords(cmd *cobra.Command, limit uint, open func(*api.Cl
 		return err
 	}
 	defer events.Close()
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+	events.BeforeWaiting = out.Flush
 	for printed := uint(0); err == nil && (limit == 0 || printed < limit); {
 		entry, failure := events.Next()
 		switch err = failure; {
 		case err != nil:
 		case entry.Missed > 0:
+			err = out.Flush()
 			fmt.Fprintf(cmd.ErrOrStderr(), "missed %d records\n", entry.Missed)
 		default:
 			printed++
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), g.spellRecord(entry.JSON))
+			_, err = out.Write(append(g.appendRecord(out.AvailableBuffer(), entry.JSON), '\n'))
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		return nil
+		err = nil
 	}
-	return err
+	return cmp.Or(out.Flush(), err)
 }
 
-// spellRecord gives a JSON object as it is, or for a person as name=value.
-func (g *globals) spellRecord(object []byte) string {
+// appendRecord gives a JSON object as it is, or for a person as name=value.
+func (g *globals) appendRecord(line, object []byte) []byte {
 	if g.json {
-		return string(object)
+		return append(line, object...)
 	}
-	var fields []string
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	for _, err := decoder.Token(); err == nil && decoder.More(); {
-		name, _ := decoder.Token() // a failure shows in the value
-		var value json.RawMessage
-		err = decoder.Decode(&value)
-		fields = append(fields, fmt.Sprintf("%v=%s", name, value))
-	}
-	return report.Printable(strings.Join(fields, "  "))
+	return append(line, report.Printable(report.Record(object))...)
 }
