@@ -67,17 +67,21 @@ func (h *history) keepStrategies(strategies []engine.Strategy) {
 }
 
 func (h *history) query(q engine.DecisionQuery) []engine.Decision {
-	found := []engine.Decision{}
+	var matches []*engine.Decision
 	for _, list := range [][]engine.Decision{h.real, h.pending} {
-		for _, d := range list {
-			if d.Concerns(q.Subject) {
-				found = append(found, d)
+		for i := range list {
+			if list[i].Concerns(q.Subject) {
+				matches = append(matches, &list[i])
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b engine.Decision) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(matches, func(a, b *engine.Decision) int { return cmp.Compare(a.ID, b.ID) })
 	if q.Limit > 0 {
-		found = found[max(0, len(found)-q.Limit):]
+		matches = matches[max(0, len(matches)-q.Limit):]
+	}
+	found := make([]engine.Decision, len(matches))
+	for i, d := range matches {
+		found[i] = *d
 	}
 	if !q.NonActions {
 		return found
