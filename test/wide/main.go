@@ -48,7 +48,7 @@ func (t trial) path(name string) string { return filepath.Join(t.dir, name) }
 var errSkipped = errors.New("skipped")
 
 func allJobs() []job {
-	return slices.Concat(recordJobs())
+	return slices.Concat(recordJobs(), controlJobs())
 }
 
 func main() {

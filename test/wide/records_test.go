@@ -8,22 +8,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/qualimaster/qualimaster/test/internal/built"
 )
 
 // The first job of each group, and that of each shipped part, is run.
 func TestEveryShippedPartHasAJobThatWorks(t *testing.T) {
-	bin := t.TempDir()
-	if err := built.Binaries(bin); err != nil {
-		t.Fatal(err)
-	}
 	jobs := recordJobs()
 	var beginnings []string
 	for _, group := range groupsOf(jobs) {
 		beginnings = append(beginnings, jobs[slices.IndexFunc(jobs, func(j job) bool { return j.group == group })].name)
 	}
-	beginnings = append(beginnings, shippedParts(t, bin)...)
+	beginnings = append(beginnings, shippedParts(t)...)
 	slices.Sort(beginnings)
 	for _, part := range slices.Compact(beginnings) {
 		t.Run(part, func(t *testing.T) {
@@ -42,7 +36,7 @@ func TestEveryShippedPartHasAJobThatWorks(t *testing.T) {
 }
 
 // shippedParts reads them from the schema of a model, as in "file source", "kafka sink" and "hubs/walks".
-func shippedParts(t *testing.T, bin string) (parts []string) {
+func shippedParts(t *testing.T) (parts []string) {
 	type choice struct {
 		Enum  []string
 		AnyOf []choice

@@ -3,11 +3,28 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"testing"
 	"time"
 
+	"github.com/qualimaster/qualimaster/test/internal/built"
 	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
+
+// bin is the folder of the programs under test.
+var bin string
+
+func TestMain(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "wide-bin"); err == nil {
+		defer os.RemoveAll(bin)
+		err = built.Binaries(bin)
+	}
+	if err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func TestARowIsMarkedUnlessItHasAReason(t *testing.T) {
 	costing := func(j job, atUsual, atLarge time.Duration, memory uint64) row {

@@ -1,0 +1,17 @@
+package main
+
+import "slices"
+
+var scenes = []scene{
+	withoutHost, questions, orders, readingCalls, changingCalls, draftCalls,
+	decisionPile, letterPile, scriptPile, forecastPile, tracePile, stepPile, pointPile, secretPile, recordPile, inCluster,
+}
+
+// controlJobs is the jobs about commands, calls and hosts.
+func controlJobs() []job {
+	jobs := slices.Concat(lifeOfHost("hosts", windowStep), lifeOfHost("hosts-with-families", familyStep))
+	for _, sc := range scenes {
+		jobs = append(jobs, sc.jobs()...)
+	}
+	return jobs
+}
