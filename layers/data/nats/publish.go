@@ -37,9 +37,13 @@ type underWay struct {
 // and their order holds. The first names the stream's end, so that none is taken that comes late,
 // from a process or a server that was paused. That cannot be had in a stream that others publish to.
 func (s *streamSink) publish(ctx context.Context, row int) (next int, err error) {
-	sent := make([]underWay, 0, min(window, s.Len()-row))
+	most := window
+	if s.replicated && !s.shared && row == 0 {
+		most = 1 // or the sequences that another has taken since the last commit would let later rows in first
+	}
+	sent := make([]underWay, 0, min(most, s.Len()-row))
 	var previous []string
-	for bytes := 0; row < s.Len() && len(sent) < window && bytes < windowBytes; row++ {
+	for bytes := 0; row < s.Len() && len(sent) < most && bytes < windowBytes; row++ {
 		if !fits(s.Outgoing, row, s.limit) || s.done[row] {
 			continue
 		}

@@ -53,6 +53,10 @@ func serve(t testing.TB, options server.Options) *server.Server {
 func (r *rig) start() {
 	r.server = serve(r, r.options)
 	r.options.Port, r.url = r.server.Addr().(*net.TCPAddr).Port, r.server.ClientURL()
+	r.connect()
+}
+
+func (r *rig) connect() {
 	var err error
 	r.conn, err = nats.Connect(r.url, nats.NoReconnect())
 	bt.Must(r, err)
@@ -63,7 +67,9 @@ func (r *rig) start() {
 }
 
 func (r *rig) create(config jetstream.StreamConfig) {
-	config.Name, config.Subjects, config.Duplicates = "S", []string{"s.>"}, duplicateWindow
+	if config.Name, config.Duplicates = "S", duplicateWindow; config.Subjects == nil {
+		config.Subjects = []string{"s.>"}
+	}
 	var err error
 	r.stream, err = r.js.CreateOrUpdateStream(r.Context(), config)
 	bt.Must(r, err)
@@ -81,7 +87,7 @@ func (r *rig) publish(subject string, ids []int64) {
 func (r *rig) forgetIDs() {
 	taken := 0
 	bt.Await(r, "ids are forgotten", func() bool {
-		ack, err := r.js.Publish(r.Context(), "s.probe", nil, jetstream.WithMsgID("probe"))
+		ack, err := r.js.Publish(r.Context(), "s.out.of.band", nil, jetstream.WithMsgID("probe"))
 		if bt.Must(r, err); !ack.Duplicate {
 			taken++
 		}

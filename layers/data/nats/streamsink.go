@@ -49,6 +49,7 @@ type streamSink struct {
 	replicated bool
 	// overtaken counts how often another publisher has come between two messages, since the last commit without that.
 	// At first it may be a run that this one has replaced; at maxOvertaken, the stream is taken to be shared.
+	// With replicas that would be noticed too late, so there it is enough that the stream has room for others.
 	overtaken int
 	shared    bool
 
@@ -122,7 +123,9 @@ func (s *streamSink) begin(ctx context.Context) (err error) {
 	if s.limit = int(s.conn.MaxPayload()) - headerRoom; info.Config.MaxMsgSize > 0 {
 		s.limit = min(s.limit, int(info.Config.MaxMsgSize)-headerRoom)
 	}
-	s.replicated = info.Config.Replicas > 1
+	if s.replicated = info.Config.Replicas > 1; s.replicated && hasRoomForOthers(info.Config.Subjects, s.filter) {
+		s.shared = true
+	}
 	s.recognise(info)
 	return s.readBack(ctx, stream)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/qualimaster/qualimaster/layers/cluster/clustertest"
 	"github.com/qualimaster/qualimaster/layers/data/broker"
 	bt "github.com/qualimaster/qualimaster/layers/data/broker/brokertest"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
@@ -29,8 +30,31 @@ func TestResumedSinkRepeatsNothingAfterTheServerHasForgottenIDs(t *testing.T) {
 	bt.ExpectIDs(t, r.stored(), bt.IDs(0, 100))
 }
 
+// Such a stream stops for good if a message names an id that does not match.
+func TestReplicatedStreamOutlastsASinkThatIsOvertaken(t *testing.T) {
+	servers, err := clustertest.StartNATS(t.TempDir(), nil)
+	bt.Must(t, err)
+	defer servers.Close()
+	for subjects, overtake := range map[string]func(*testing.T, *rig){"s.out.>": replaceSink, "s.>": shareStream} {
+		t.Run(subjects, func(t *testing.T) {
+			r := &rig{TB: t, url: strings.Split(servers.URL, ",")[0]}
+			r.connect()
+			r.create(jetstream.StreamConfig{Subjects: []string{subjects}, Replicas: 3, Storage: jetstream.MemoryStorage})
+			defer func() { bt.Must(t, r.js.DeleteStream(t.Context(), "S")) }()
+			bt.Await(t, "this server has heard of the stream", func() bool {
+				_, err := r.js.Publish(t.Context(), "s.out.of.band", nil)
+				return err == nil
+			})
+			overtake(t, r)
+		})
+	}
+}
+
 func TestReplacedSinkRepeatsNothingAfterTheServerHasForgottenIDs(t *testing.T) {
-	r := newRig(t, jetstream.StreamConfig{})
+	replaceSink(t, newRig(t, jetstream.StreamConfig{}))
+}
+
+func replaceSink(t *testing.T, r *rig) {
 	paused := r.sink(nil)
 	bt.Deliver(t, paused, bt.IDs(0, 10))
 	successor := r.sink(paused.Position())
@@ -67,7 +91,10 @@ func TestNoMessageOvertakesOneThatIsRefused(t *testing.T) {
 }
 
 func TestSinkSharesAStreamWithOtherPublishers(t *testing.T) {
-	r := newRig(t, jetstream.StreamConfig{})
+	shareStream(t, newRig(t, jetstream.StreamConfig{}))
+}
+
+func shareStream(t *testing.T, r *rig) {
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -81,7 +108,7 @@ func TestSinkSharesAStreamWithOtherPublishers(t *testing.T) {
 		}
 	}()
 	sink, sent := r.sink(nil), 0
-	for ; !sink.(*streamSink).shared; sent += 500 {
+	for ; sent == 0 || !sink.(*streamSink).shared; sent += 500 {
 		bt.Deliver(t, sink, bt.IDs(sent, sent+500))
 	}
 	close(stop)

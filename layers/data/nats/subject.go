@@ -2,6 +2,7 @@ package nats
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -113,4 +114,11 @@ func fits(out *broker.Outgoing, row, limit int) bool {
 		return true
 	}
 	return false
+}
+
+// hasRoomForOthers tells whether a stream takes more than a filter's subjects, and those below its wildcards.
+func hasRoomForOthers(taken []string, filter string) bool {
+	return slices.ContainsFunc(taken, func(subject string) bool {
+		return strings.TrimRight(subject, ".*>") != strings.TrimRight(filter, ".*")
+	})
 }
