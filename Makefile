@@ -8,7 +8,7 @@ export FLINK_LIB
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .PHONY: build console console-if-possible fpga fpga-check demo test test-flink test-console lint lint-console bench tools flink clean
-.PHONY: cluster test-cluster compiled test-programs test-packages dist test-dist vuln soak
+.PHONY: cluster test-cluster compiled test-programs test-packages dist test-dist vuln soak wide
 
 build: console-if-possible
 	CGO_ENABLED=0 go build -o bin/ ./cmd/qmd ./cmd/qmctl
@@ -111,6 +111,10 @@ lint: lint-console
 # PARTS names some of the benchmarks; docs/performance.md lists them.
 bench: build flink
 	go run ./test/bench -qmd bin/qmd -flink "$(FLINK_LIB)" $(PARTS)
+
+# Every part at three sizes. PARTS names some of its groups.
+wide: build
+	CGO_ENABLED=0 go run ./test/wide -bin bin $(PARTS)
 
 # An hour under changing load, or as long as FOR says.
 soak: build

@@ -37,6 +37,9 @@ func main() {
 	}
 }
 
+// usualParts run if none is named.
+var usualParts = []string{"throughput", "start", "latency", "idle", "changes"}
+
 var parts = []struct {
 	name string
 	run  func(contest) error
@@ -57,7 +60,7 @@ func (c contest) runParts(names []string) (err error) {
 		all = append(all, part.name)
 	}
 	if len(names) == 0 {
-		names = all
+		names = usualParts
 	}
 	for _, name := range names {
 		at := slices.Index(all, name)
