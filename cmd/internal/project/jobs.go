@@ -66,7 +66,7 @@ func lastSeen(path, pipeline string, since time.Time) (seen *observe.Pipeline) {
 		return nil
 	}
 	same := func(a, b observe.Node) bool { return a.Name == b.Name && slices.Equal(a.From, b.From) }
-	for entry, err := range recording.Since(dir, since) {
+	for entry, err := range recording.PipelineSince(dir, pipeline, since) {
 		if err != nil {
 			break
 		}

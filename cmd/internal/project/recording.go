@@ -36,13 +36,17 @@ func FindRecording(path string) (string, error) {
 
 // RecordedSnapshots gives those from a time on, of the recording that FindRecording finds at a path.
 func RecordedSnapshots(path string, since time.Time) iter.Seq2[*observe.Snapshot, error] {
+	return snapshotsBy(recording.Since, path, since)
+}
+
+func snapshotsBy(read func(dir string, since time.Time) iter.Seq2[recording.Entry, error], path string, since time.Time) iter.Seq2[*observe.Snapshot, error] {
 	return func(yield func(*observe.Snapshot, error) bool) {
 		dir, err := FindRecording(path)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		for entry, err := range recording.Since(dir, since) {
+		for entry, err := range read(dir, since) {
 			if (err != nil || !entry.Snapshot.Time.Before(since)) && !yield(entry.Snapshot, err) {
 				return
 			}
@@ -72,7 +76,10 @@ func KeptPolicy(sandbox *bindings.Sandbox, recordingDir, revision string) (adapt
 // Calibrate measures the figures of a pipeline in the RecordedSnapshots.
 func Calibrate(stated *petri.Pipeline, path string, since time.Time) (none petri.Calibrated, err error) {
 	c := petri.NewCalibration(stated)
-	for snapshot, err := range RecordedSnapshots(path, since) {
+	read := func(dir string, since time.Time) iter.Seq2[recording.Entry, error] {
+		return recording.PipelineSince(dir, stated.Name, since)
+	}
+	for snapshot, err := range snapshotsBy(read, path, since) {
 		if err != nil {
 			return none, err
 		}

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bufio"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -21,7 +22,7 @@ type Entry struct {
 // Read gives a recording's steps, oldest first. It may be in use by a host. A segment that a
 // crash has cut short ends at its last whole step; one that is damaged is an error.
 func Read(dir string) iter.Seq2[Entry, error] {
-	return readChosen(dir, slices.Clip)
+	return readChosen(dir, slices.Clip, json.Unmarshal)
 }
 
 // recorded is segments for a reader, to whom none is an error.
@@ -33,7 +34,10 @@ func recorded(dir string) ([]segment, error) {
 	return all, err
 }
 
-func readChosen(dir string, choose func([]segment) []segment) iter.Seq2[Entry, error] {
+// decoder reads a line into a *Head or a *Step.
+type decoder func(line []byte, into any) error
+
+func readChosen(dir string, choose func([]segment) []segment, decode decoder) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		all, err := recorded(dir)
 		if err != nil {
@@ -41,7 +45,7 @@ func readChosen(dir string, choose func([]segment) []segment) iter.Seq2[Entry, e
 			return
 		}
 		for _, s := range choose(all) {
-			switch err := readSegment(s.path(dir), func(e Entry) bool { return yield(e, nil) }); {
+			switch err := readSegment(s.path(dir), decode, func(e Entry) bool { return yield(e, nil) }); {
 			case err == nil:
 				return
 			case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, fs.ErrNotExist):
@@ -53,7 +57,7 @@ func readChosen(dir string, choose func([]segment) []segment) iter.Seq2[Entry, e
 }
 
 // readSegment returns nil if the caller wants no more, and else why there is no more.
-func readSegment(path string, yield func(Entry) bool) error {
+func readSegment(path string, decode decoder, yield func(Entry) bool) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -63,8 +67,15 @@ func readSegment(path string, yield func(Entry) bool) error {
 	if err != nil {
 		return err
 	}
-	lines, head := json.NewDecoder(text), &Head{}
-	if err := lines.Decode(head); err != nil {
+	lines, head := bufio.NewReaderSize(text, 64<<10), &Head{}
+	next := func(into any) error {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return err
+		}
+		return decode(line, into)
+	}
+	if err := next(head); err != nil {
 		return err
 	}
 	if head.Version != version {
@@ -72,7 +83,7 @@ func readSegment(path string, yield func(Entry) bool) error {
 	}
 	for ; ; head = nil {
 		entry := Entry{Head: head}
-		if err := lines.Decode(&entry.Step); err != nil {
+		if err := next(&entry.Step); err != nil {
 			return err
 		}
 		if entry.Snapshot == nil {

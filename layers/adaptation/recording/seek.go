@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"encoding/json"
 	"iter"
 	"slices"
 	"time"
@@ -10,9 +11,18 @@ import (
 
 // Since is Read from the beginning of the segment in which a time falls.
 func Since(dir string, t time.Time) iter.Seq2[Entry, error] {
-	return readChosen(dir, func(all []segment) []segment {
+	return readChosen(dir, from(dir, t), json.Unmarshal)
+}
+
+// PipelineSince is Since for one who wants only the snapshots' times and one of their pipelines, and is far quicker.
+func PipelineSince(dir, pipeline string, t time.Time) iter.Seq2[Entry, error] {
+	return readChosen(dir, from(dir, t), skimming(pipeline))
+}
+
+func from(dir string, t time.Time) func([]segment) []segment {
+	return func(all []segment) []segment {
 		for i, s := range slices.Backward(all) {
-			for first, err := range readChosen(dir, only(s)) {
+			for first, err := range readChosen(dir, only(s), skimming("")) {
 				if err == nil && !first.Snapshot.Time.After(t) {
 					return all[i:]
 				}
@@ -20,14 +30,14 @@ func Since(dir string, t time.Time) iter.Seq2[Entry, error] {
 			}
 		}
 		return all
-	})
+	}
 }
 
 // InForceSince returns the time from which a recording shows no revision but this one, or the zero time if it ends with another.
 func InForceSince(dir, revision string) (since time.Time, err error) {
 	all, err := recorded(dir)
 	for _, s := range slices.Backward(all) {
-		for first, err := range readChosen(dir, only(s)) {
+		for first, err := range readChosen(dir, only(s), skimming("")) {
 			if err != nil || first.Head.Capture.Revision != revision {
 				return since, err
 			}
@@ -42,7 +52,7 @@ func InForceSince(dir, revision string) (since time.Time, err error) {
 func Latest(dir string, matches func(engine.Decision) bool) (found *engine.Decision, err error) {
 	all, err := recorded(dir)
 	for _, s := range slices.Backward(all) {
-		for entry, err := range readChosen(dir, only(s)) {
+		for entry, err := range readChosen(dir, only(s), json.Unmarshal) {
 			if err != nil {
 				return nil, err
 			}
