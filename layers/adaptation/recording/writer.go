@@ -65,8 +65,10 @@ func (w *Writer) Flush() error {
 	return err
 }
 
-// fullAt is the size at which a segment ends. A large head must not end each at once.
-func (w *Writer) fullAt() int64 { return max(w.segmentBytes, 2*w.headBytes) }
+// fullAt is the size at which a segment ends. It grows with the head, which is slow to write and takes the room of steps.
+func (w *Writer) fullAt() int64 {
+	return max(w.segmentBytes, 2*w.headBytes, min(8*w.headBytes, w.maxBytes/4))
+}
 
 // Cut ends the segment, so that a replay can begin at the next step.
 func (w *Writer) Cut() error {
