@@ -77,8 +77,12 @@ func (l *Loop) saveForecasters() error {
 // Forecasts answers between two steps.
 func (l *Loop) Forecasts(ctx context.Context, q engine.ForecastQuery) ([]engine.SourceForecast, error) {
 	var forecasts []engine.SourceForecast
+	var only []string
+	if q.Subject != "" {
+		only = []string{observe.PipelineOf(q.Subject)}
+	}
 	err := l.between(ctx, func() error {
-		snapshot, err := l.observe(ctx)
+		snapshot, err := l.observe(ctx, only...)
 		if err == nil {
 			forecasts = l.engine.Forecasts(snapshot, q)
 		}

@@ -102,7 +102,7 @@ func (h *host) locked(do func()) {
 	do()
 }
 
-func (h *host) observe(context.Context) (*observe.Snapshot, error) {
+func (h *host) observe(context.Context, ...string) (*observe.Snapshot, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.deployed.Clone()

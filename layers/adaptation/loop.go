@@ -30,8 +30,8 @@ type Config struct {
 	StateDir    string
 	Compile     Compiler
 	ReadHistory HistoryReader
-	// Observe returns a fresh snapshot, which shows every outcome notified before the call.
-	Observe func(context.Context) (*observe.Snapshot, error)
+	// Observe returns a fresh snapshot, which shows every outcome notified before the call. If pipelines are named, it need have no others.
+	Observe func(ctx context.Context, only ...string) (*observe.Snapshot, error)
 	// Enact must not block. The plan's outcome comes back through Notify.
 	Enact func(command.Plan)
 	// Decided, if set, is called for each real decision once its outcome is known.

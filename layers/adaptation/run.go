@@ -88,10 +88,10 @@ func (l *Loop) turn(ctx context.Context, in inbox) error {
 	return nil
 }
 
-func (l *Loop) observe(ctx context.Context) (*observe.Snapshot, error) {
+func (l *Loop) observe(ctx context.Context, only ...string) (*observe.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
-	snapshot, err := l.config.Observe(ctx)
+	snapshot, err := l.config.Observe(ctx, only...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot observe the pipelines: %w", err)
 	}

@@ -34,8 +34,7 @@ type explainRequest struct {
 
 func (b Backend) explain(ctx context.Context, request *explainRequest) (*body[Explanation], error) {
 	subject := request.Subject
-	pipeline, _ := observe.SplitSubject(subject)
-	snapshot, err := b.Observe(ctx, pipeline)
+	snapshot, err := b.Observe(ctx, observe.PipelineOf(subject))
 	if err != nil {
 		return reply(Explanation{}, err)
 	}

@@ -177,8 +177,7 @@ func (b Backend) checkSubject(ctx context.Context, subject string) error {
 	if subject == "" {
 		return nil
 	}
-	pipeline, _ := observe.SplitSubject(subject)
-	snapshot, err := b.Observe(ctx, pipeline)
+	snapshot, err := b.Observe(ctx, observe.PipelineOf(subject))
 	if err != nil {
 		return err
 	}

@@ -31,5 +31,3 @@ func (h *host) observe(ctx context.Context, only ...string) (*observe.Snapshot, 
 		return nil, ctx.Err()
 	}
 }
-
-func (h *host) observeAll(ctx context.Context) (*observe.Snapshot, error) { return h.observe(ctx) }

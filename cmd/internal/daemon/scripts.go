@@ -16,7 +16,7 @@ func (h *host) workbenches() func(api.Holder) (api.Workbench, error) {
 	return func(holder api.Holder) (api.Workbench, error) {
 		return &workbench.Workbench{
 			Shared: shared, Holder: holder, Project: h.project, Model: h.coordinator.Model(), Scripts: h.scripts, Write: h.writeScripts,
-			Observe: h.observeAll, Policy: bus.Policy.Asker(h.bus), Order: bus.Orders.Asker(h.bus),
+			Observe: h.observe, Policy: bus.Policy.Asker(h.bus), Order: bus.Orders.Asker(h.bus),
 		}, nil
 	}
 }

@@ -136,7 +136,7 @@ func (h *host) wireAdaptation(ctx context.Context) (err error) {
 	h.later(func() { _ = sandbox.Close() }) // it keeps nothing
 	h.loop, err = adaptation.New(adaptation.Config{
 		Model: h.model, Scripts: h.scripts, StateDir: h.project.State().Dir, Compile: project.Compiler(sandbox),
-		Observe: h.observeAll, Enact: bus.Plans.Publisher(h.bus),
+		Observe: h.observe, Enact: bus.Plans.Publisher(h.bus),
 		Decided: bus.Decided.Publisher(h.bus), Test: project.Tester(h.scripts), ReadHistory: data.ReadHistory, Log: h.log,
 	})
 	if err != nil {

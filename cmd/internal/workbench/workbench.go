@@ -37,7 +37,7 @@ type Workbench struct {
 	Model   *model.Model
 	Scripts adaptation.Folder
 
-	Observe func(context.Context) (*observe.Snapshot, error)
+	Observe func(ctx context.Context, only ...string) (*observe.Snapshot, error)
 	Policy  func(context.Context) (engine.PolicyStatus, error)
 	Order   func(context.Context, command.Order) (command.Outcome, error)
 	// Write puts edits in the scripts folder.
