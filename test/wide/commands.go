@@ -4,6 +4,7 @@ package main
 const (
 	ticksAll    = "it runs the policy for many ticks over all pipelines"
 	savesAll    = "a new segment of the recording begins, with every node's forecaster"
+	copiesAll   = "it copies every node's forecaster"
 	readsModel  = "it reads and checks the whole model"
 	listsThem   = "it holds what it lists"
 	wholePolicy = "each test loads and runs every script"
@@ -42,27 +43,36 @@ var withoutHost = scene{group: "project", unit: "pipelines", usual: 50, furnish:
 	{line: "qmctl plugin remove witness vRUN", want: "removed witness@vRUN", before: []string{"qmctl plugin add witness --version vRUN", "qmctl plugin use witness 1"}},
 }}
 
-// questions is the commands that ask a host with so many pipelines.
-var questions = scene{group: "questions", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
+// overviews is the commands and calls that tell of all of a host's pipelines.
+var overviews = scene{group: "overviews", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
 	{line: "qmctl status", each: ": started"},
 	{line: "qmctl status --json", each: `"step": {`},
 	{line: "qmctl top", each: "/step "},
 	{line: "qmctl describe", each: "/out "},
+	{line: "qmctl forecast", each: "/src\n"},
+	{line: "qmctl replay", want: "no replay is under way"},
+	{line: "GET /readyz", want: "^ok"},
+	{line: "GET /metrics", each: `qm_node_records_in_total{node="step"`},
+	{line: "GET /api/v1/status", each: `"step":{`},
+	{line: "GET /api/v1/pipelines", each: `"state":"started"`},
+	{line: "GET /api/v1/forecasts", each: `/src"`},
+	{line: "GET /api/v1/replays", want: `^\[\]`},
+}}
+
+// questions is the commands that ask that host about one pipeline, or about the policy.
+var questions = scene{group: "questions", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
 	{line: "qmctl describe main", want: "offers +main/work +delay=2ms"},
 	{line: "qmctl explain main/work", want: "Why nothing more is"},
 	{line: "qmctl decisions", want: "."},
 	{line: "qmctl decisions main --all", want: "main/work: no action", prepare: awaitTick},
-	{line: "qmctl forecast", each: "/src\n"},
 	{line: "qmctl forecast main", want: `^main/src\n.*\n.*\(all\)`},
 	{line: "qmctl tactics", want: "cut_back"},
 	{line: "qmctl revisions", want: "in force"},
 	{line: "qmctl settings", want: "knob"},
 	{line: "qmctl console", want: "/console/#code="},
 	{line: "qmctl tap main/work -n 1", want: `^id=\d+ .* by=`},
-	{line: "qmctl replay stored/kept tRUN", want: `(?m)^id=99 `},
-	{line: "qmctl replay", want: "no replay is under way"},
-	{line: "qmctl dead faulty", want: "10 waiting"},
-	{line: "qmctl profile main/work --show", want: "delay=5ms", before: []string{"qmctl profile main/work --import lesson.yaml"}},
+	{line: "qmctl dead faulty", want: "10 waiting", slow: readsModel},
+	{line: "qmctl profile main/work --show", want: "delay=5ms", before: []string{"qmctl profile main/work --import lesson.yaml"}, slow: readsModel},
 }}
 
 // orders is the commands that change something on that host.
@@ -78,6 +88,7 @@ var orders = scene{group: "orders", unit: "pipelines", usual: 50, furnish: serve
 	{line: "qmctl release main", hides: `"pins":[{`, before: []string{"qmctl scale main/work 1"}},
 	{line: "qmctl stop main", shows: `"state":"stopped"`, after: []string{"qmctl start main"}},
 	{line: "qmctl start main", shows: `"state":"started"`, before: []string{"qmctl stop main"}},
+	{line: "qmctl replay stored/kept tRUN", want: `(?m)^id=99 `},
 	{line: "qmctl resend faulty/fail", want: "^10 sent"},
 	{line: "qmctl slots 1RUN", want: "to 1RUN slots", after: []string{"qmctl slots default"}},
 	{line: "qmctl disable tactic cut_back", shows: `"disables":\[[^]]*cut_back`, after: []string{"qmctl enable tactic cut_back"}},
@@ -88,13 +99,14 @@ var orders = scene{group: "orders", unit: "pipelines", usual: 50, furnish: serve
 	{line: "qmctl restore local", want: "from 0 to", before: []string{"qmctl freeze", "qmctl withdraw local"}, after: []string{"qmctl thaw"}},
 	{line: "qmctl settings knob=RUN", shows: `"knob":RUN`},
 	{line: "qmctl weights latency=-RUN", shows: `"latency":-RUN`},
-	{line: "qmctl reload", want: "applied"},
-	{line: "qmctl rollback", shows: `"rolled_back`, prepare: reviseScript, after: []string{"qmctl reload"}, slow: savesAll},
-	{line: "qmctl shadow scripts", want: "applied", after: []string{"qmctl shadow off"}, slow: "it copies every node's forecaster"},
+	{line: "qmctl shadow scripts", want: "applied", after: []string{"qmctl shadow off"}, slow: copiesAll},
 	{line: "qmctl profile main/work --import lesson.yaml", want: "delay=5ms"},
 	{line: "qmctl plugin use witness 2", want: "moved to it: seen/work", after: []string{"qmctl plugin use witness 1"}, slow: readsModel + " in qmctl and in the host"},
 	{line: "qmctl apply --dry-run", prepare: editMain, want: "^main is changed.*\na dry run"},
 	{line: "qmctl apply", prepare: editMain, want: "^main is changed.*\nthe model is in force", slow: savesAll},
+	// These come last, as the scripts' tests then run beside whatever follows.
+	{line: "qmctl reload", want: "applied"},
+	{line: "qmctl rollback", shows: `"rolled_back`, prepare: reviseScript, after: []string{"qmctl reload"}, slow: savesAll},
 }}
 
 // awaitTick returns once the policy has looked at the pipeline main.

@@ -3,7 +3,7 @@ package main
 import "slices"
 
 var scenes = []scene{
-	withoutHost, questions, orders, readingCalls, changingCalls, draftCalls,
+	withoutHost, overviews, questions, orders, readingCalls, changingCalls, draftCalls,
 	decisionPile, letterPile, scriptPile, forecastPile, tracePile, stepPile, pointPile, secretPile, recordPile, inCluster,
 }
 
