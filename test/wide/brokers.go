@@ -33,8 +33,9 @@ func brokerJobs() []job {
 		one("nats sink", 20_000, withNATS(writeCore)),
 		one("jetstream source", 20_000, withNATS(readStream)),
 		one("jetstream sink", 10_000, withNATS(writeStream)).slowAs("The server, on the same cores, stores and acknowledges each message on its own."),
-		one("kafka source", 50_000, withKafka(readTopic)),
-		one("kafka sink", 50_000, withKafka(writeTopic)),
+		one("kafka source", 50_000, withKafka(3, readTopic)),
+		one("the same with 250 partitions", 50_000, withKafka(250, readTopic)),
+		one("kafka sink", 50_000, withKafka(3, writeTopic)),
 		one("http source", 50_000, takePosts),
 		one("http sink", 50_000, sendPosts),
 	}
@@ -152,9 +153,9 @@ func writeStream(t trial, n natsRig) (measure.Cost, error) {
 	return t.writeTo("jetstream", n.url+"subject: events", count)
 }
 
-func withKafka(run func(t trial, client *kgo.Client, with string) (measure.Cost, error)) func(trial) (measure.Cost, error) {
+func withKafka(partitions int32, run func(t trial, client *kgo.Client, with string) (measure.Cost, error)) func(trial) (measure.Cost, error) {
 	return func(t trial) (measure.Cost, error) {
-		cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(3, "events"))
+		cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, "events"))
 		if err != nil {
 			return measure.Cost{}, err
 		}

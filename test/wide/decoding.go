@@ -24,8 +24,8 @@ type text struct {
 	row          func(i int) string
 	// fields is the type, and with and beside are further parameters and keys of the source.
 	fields, with, beside string
-	// Of every ten rows, so many are malformed.
-	malformed int
+	// malformed says that every tenth row is.
+	malformed bool
 }
 
 // ticksAs spells a symbol, a time, a price and a volume. The time is in milliseconds unless there is a layout.
@@ -56,10 +56,22 @@ func (x text) changed(change func(*text)) text {
 	return x
 }
 
+// spoilt has every tenth row in a format that is malformed.
+func (x text) spoilt(format string) text {
+	sound := x.row
+	x.malformed, x.row = true, func(i int) string {
+		if i%10 == 9 {
+			return ticksAs(format, "")(i)
+		}
+		return sound(i)
+	}
+	return x
+}
+
 // spell returns about so many KiB of rows, and their number.
 func (x text) spell(kib int) (content []byte, rows int) {
 	var block []byte
-	for ; rows%10 != 0 || rows < distinctRows && len(block) < min(kib, 256)<<10; rows++ {
+	for ; rows%10 != 0 || rows == 0 || rows < distinctRows && len(block) < min(kib, 256)<<10; rows++ {
 		block = append(block, x.row(rows)...)
 	}
 	blocks := max(1, kib<<10/len(block))
@@ -73,7 +85,10 @@ func (x text) source(name, path string) string {
 func (x text) job(name string, usual int) job {
 	return flowJob("decoding", name, "KiB", usual, func(t trial) (flow, error) {
 		content, rows := x.spell(t.size)
-		dead := rows / 10 * x.malformed
+		dead := 0
+		if x.malformed {
+			dead = rows / 10
+		}
 		return flow{nodes: x.source("it", x.file) + discarding, out: rows - dead, dead: dead}, os.WriteFile(t.path(x.file), content, 0o644)
 	})
 }
@@ -111,6 +126,9 @@ func decodingJobs() []job {
 		csvTicks("%s"+long+",%v,%v,%d", "", inMillis).job("CSV with long strings", usual),
 		csvTicks("%s,%v,%v,%d", "2006-01-02T15:04:05.000Z", "").job("CSV with ISO times", usual),
 		csvTicks("%s,%v,%v,%d", "02/01/2006 15:04:05", `time_format: "%d/%m/%Y %H:%M:%S"`).job("CSV with strftime times", fewer),
+		csvTicks("%s,%v,%v,%d", "20060102T150405Z", "").job("CSV with compact ISO times", fewer),
+		csvTicks("%s,%v,%v,%d", "2 January 2006 15:04:05", "").job("CSV with named months", fewer),
+		csvTicks(`%s,%v,"1,234,%06.2f","7,%03d,000"`, "", inMillis).job("CSV with thousands separators", fewer),
 		csvTicks("%s,%v,%.15f,%d", "", inMillis).job("CSV with long floats", fewer),
 		csvTicks("%s;%v;%.0f,25;%d", "", inMillis).changed(func(x *text) {
 			x.header = strings.ReplaceAll(tickHead, ",", ";")
@@ -120,14 +138,8 @@ func decodingJobs() []job {
 		}).job("CSV in another order, with extra columns", usual),
 		csvTicks("%s,%v,%v,%.0[1]s", "", inMillis).changed(func(x *text) { x.beside = "defaults: {volume: 0}," }).job("CSV with empty cells", fewer),
 		wideText("in.csv", listOf(2000, "f%d")+"\n", "%s\n", "%[2]d", 2000).job("CSV with 2,000 fields", fewer),
-		plain.changed(func(x *text) {
-			x.malformed, x.row = 1, func(i int) string {
-				if i%10 == 9 {
-					return ticksAs("%s,%v,about %v,%d", "")(i)
-				}
-				return plain.row(i)
-			}
-		}).job("CSV, a tenth malformed", 1000).slowAs(aLetterEach),
+		plain.spoilt(`%s,%v,"%v,%d`).job("CSV, a tenth with a stray quote", 1000).slowAs(aLetterEach),
+		plain.spoilt("%s,%v,about %v,%d").job("CSV, a tenth malformed", 1000).slowAs(aLetterEach),
 
 		jsonTicks(plainJSON).job("JSON Lines", usual),
 		jsonTicks(`{"volume": %[4]d, "id": 77, "price": %[3]v, "tags": ["a", "b"], "time": %[2]v, "at": {"x": 1}, "symbol": "%[1]s"}`).
@@ -146,6 +158,14 @@ func decodingJobs() []job {
 		flowJob("decoding", "gzip", "KiB", usual, plain.gzipped),
 		flowJob("decoding", "a pattern, 100 KiB a file", "KiB", usual, plain.inManyFiles).
 			slowAs("Each file's layout is judged from 200 rows, and checked before any output is touched."),
+		flowJob("decoding", "UTF-16", "KiB", usual, func(t trial) (flow, error) {
+			content, rows := plain.spell(t.size / 2)
+			doubled := append(make([]byte, 0, 2+2*len(content)), 0xff, 0xfe)
+			for _, b := range content {
+				doubled = append(doubled, b, 0)
+			}
+			return flow{nodes: plain.source("it", plain.file) + discarding, out: rows}, os.WriteFile(t.path(plain.file), doubled, 0o644)
+		}),
 		flowJob("decoding", "standard input", "KiB", usual, func(t trial) (flow, error) {
 			content, rows := plain.spell(t.size)
 			piped := plain.changed(func(x *text) { x.with += ", format: csv" })

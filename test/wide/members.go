@@ -174,7 +174,7 @@ func textJobs() []job {
 	}
 	each := func(results int) func(int) int { return func(seconds int) int { return seconds * results } }
 	after := func(first int) func(int) int { return func(seconds int) int { return max(0, seconds-first) } }
-	const items, best = "\nitems: {from: in, family: trends-items}\n", "window: 1s, top: 1, min_count: 1"
+	const items, best = "\nitems: {from: in, family: trends-items}\n", "window: 1s, top: 1"
 	return []job{
 		running("sentiment/lexicon", "", each(second)),
 		running("sentiment/svm", "training: labelled.csv", each(second)),
@@ -183,7 +183,7 @@ func textJobs() []job {
 		running("crawl/bayes", `window: 1s, seeds: "#seed", correlation: -1`, after(1)),
 		running("trends/exact", best, after(1)),
 		running("trends/sketch", best, after(1)),
-		running("trends/exact, of clusters", best+", of: clusters", after(1)).
+		running("trends/exact, of clusters", best+", of: clusters, min_count: 1", after(1)).
 			slowAs("Each post is hashed 64 times, and begins a cluster.").holding("It keeps up to 65,536 clusters."),
 		running("trends-items/exact", "", each(second)),
 		reading("trends-annotate/exact", items+"named: {from: items, family: trends-annotate}\n"+

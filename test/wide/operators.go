@@ -89,6 +89,8 @@ func windowJobs() []job {
 			tumbling + count, "n == 20", cells(keys, 0)}.job("out of order within the lateness", usual),
 		windowed{inTurn, func(i int) int { return i / keys % 20 * tradeBlock }, "", tumbling + count, "n > 0", cells(0, 20*keys)}.job("in no order", usual),
 		windowed{inTurn, same, paced, "key: symbol, window: 60s, advance: 10s, " + count, "n % 20 == 0", cells(keys, 5*keys)}.job("sliding, 6 overlap", usual),
+		windowed{same, same, paced, "key: symbol, window: 20s, advance: 10s, " + count, "n == 1", cells(2*tradeBlock, 0)}.
+			job("sliding, each key once", usual/4).slowAs("Each record gives two results."),
 		windowed{func(i int) int { return i % 5 }, same, paced, "key: symbol, window: 1000s, advance: 1s, " + count, "n % 200 == 0", cells(50, 999*5)}.
 			job("sliding, 1,000 overlap", usual),
 	}
