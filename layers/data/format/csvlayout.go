@@ -188,7 +188,7 @@ func (l *csvLayout) byName(place fault.Place, schema record.Schema) error {
 func isValue(cell string) bool {
 	text := bytes.TrimSpace([]byte(cell))
 	_, isNumber := splitDecimal(text)
-	_, err := parseISO(text)
+	_, err := new(values).parseISO(text)
 	return isNumber || err == nil
 }
 

@@ -15,16 +15,21 @@ const (
 var (
 	yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b`)
 
-	// otherDates leave no doubt either, but are rare enough to be tried in turn.
-	otherDates = []string{"2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "2 January 2006", "January 2, 2006"}
+	// otherLayouts leave no doubt either. The first wholeLayouts are of a whole time, and the rest of its date.
+	otherLayouts = []string{
+		"20060102T150405Z0700", "20060102T150405", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
+		"2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "2 January 2006", "January 2, 2006",
+	}
 )
 
+const wholeLayouts = 4
+
 // parseISO reads ISO 8601 and the other spellings that can mean only one time.
-func parseISO(text []byte) (time.Time, error) {
+func (v *values) parseISO(text []byte) (time.Time, error) {
 	s := timeScanner{text: text}
 	year, month, day := s.date()
 	if s.failed {
-		return parseOtherDate(text)
+		return v.parseOtherDate(text)
 	}
 	return s.timeOn(year, month, day)
 }
@@ -35,32 +40,38 @@ func startsWithDate(text []byte) bool {
 	return !s.failed
 }
 
-func parseOtherDate(text []byte) (time.Time, error) {
+// parseOtherDate tries the layouts in turn, from the one that fitted last.
+func (v *values) parseOtherDate(text []byte) (time.Time, error) {
+	s := timeScanner{text: text, at: len(text)}
+	if toHour, _, hasClock := bytes.Cut(text, []byte(":")); hasClock {
+		s.at = max(0, bytes.LastIndexAny(toHour, " T"))
+	}
+	date := bytes.TrimSuffix(text[:s.at], []byte(","))
+	for range otherLayouts {
+		if v.lastLayout < wholeLayouts {
+			if t, err := time.Parse(otherLayouts[v.lastLayout], borrow(text)); err == nil {
+				return t, nil
+			}
+		} else if t, err := time.Parse(otherLayouts[v.lastLayout], borrow(date)); err == nil {
+			return s.timeOn(t.Year(), int(t.Month()), t.Day())
+		}
+		v.lastLayout = (v.lastLayout + 1) % len(otherLayouts)
+	}
+	return time.Time{}, whyNoTime(text)
+}
+
+func whyNoTime(text []byte) error {
 	if name, ok := likelyUnixFormat(text); ok {
 		hint := "is a number, not an ISO 8601 time; set `time_format: " + name + "`"
 		if _, err := time.Parse("20060102", string(text)); err == nil {
 			hint += `, or "%Y%m%d" if it is a date`
 		}
-		return time.Time{}, settingError(hint)
+		return settingError(hint)
 	}
 	if yearLast.Match(text) {
-		return time.Time{}, errDayAndMonth
+		return errDayAndMonth
 	}
-	for _, layout := range []string{"20060102T150405Z0700", "20060102T150405", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"} {
-		if t, err := time.Parse(layout, borrow(text)); err == nil {
-			return t, nil
-		}
-	}
-	s := timeScanner{text: text, at: len(text)}
-	if toHour, _, hasClock := bytes.Cut(text, []byte(":")); hasClock {
-		s.at = max(0, bytes.LastIndexAny(toHour, " T"))
-	}
-	for _, layout := range otherDates {
-		if t, err := time.Parse(layout, borrow(bytes.TrimSuffix(text[:s.at], []byte(",")))); err == nil {
-			return s.timeOn(t.Year(), int(t.Month()), t.Day())
-		}
-	}
-	return time.Time{}, errNotISO
+	return errNotISO
 }
 
 // timeScanner reads a time piece by piece. Once it has failed, its results mean nothing.

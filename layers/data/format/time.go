@@ -94,7 +94,7 @@ func (v *values) parseDate(c *record.Column, text []byte) (err error) {
 	}
 	var t time.Time
 	if v.time.name == "" {
-		t, err = parseISO(text)
+		t, err = v.parseISO(text)
 	} else {
 		t, err = v.parsePattern(text)
 	}

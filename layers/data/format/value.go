@@ -101,6 +101,7 @@ type values struct {
 	validUTF8 bool
 
 	lastMinute         minute
+	lastLayout         int // of otherLayouts
 	scratch, unescaped []byte
 }
 

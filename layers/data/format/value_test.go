@@ -158,10 +158,27 @@ func FuzzTime(f *testing.F) {
 	f.Add("2024-02-29T23:59:59.25-11:30")
 	f.Add("31 Jan 2024 09:30")
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := parseISO([]byte(text))
+		got, err := new(values).parseISO([]byte(text))
 		want, wantErr := time.Parse(time.RFC3339Nano, text)
 		if wantErr == nil && (err == nil && !got.Equal(want) || err != nil && want.UTC().Format(time.RFC3339Nano) == text) {
 			t.Fatalf("%q: got %v, %v; want %v", text, got, err, want)
 		}
 	})
+}
+
+func TestADateIsReadWhateverSpellingCameBefore(t *testing.T) {
+	want := time.Date(2024, time.January, 31, 9, 30, 0, 0, time.UTC)
+	spellings := []string{
+		"20240131T093000Z", "20240131T093000", "Wed, 31 Jan 2024 10:30:00 +0100", "Wed, 31 Jan 2024 09:30:00 GMT",
+		"31 Jan 2024 09:30", "31-Jan-2024 09:30", "Jan 31, 2024, 9:30 AM", "31 January 2024 09:30", "January 31, 2024 09:30",
+	}
+	var v values
+	for _, before := range append(spellings, "31 Smarch 2024") {
+		for _, text := range spellings {
+			_, _ = v.parseISO([]byte(before))
+			if got, err := v.parseISO([]byte(text)); err != nil || !got.Equal(want) {
+				t.Errorf("%q after %q: got %v, %v", text, before, got, err)
+			}
+		}
+	}
 }
