@@ -2,7 +2,8 @@ package format
 
 import (
 	"bytes"
-	"regexp"
+	"strings"
+	"unicode/utf8"
 )
 
 const noPoint = -1
@@ -12,10 +13,7 @@ const (
 	errOtherMark  = settingError("does not have the decimal mark of the file; set `decimal` if that is another")
 )
 
-var (
-	minusSign = []byte("−")
-	thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:['’ \x{a0}\x{202f}]\d{3})+)$`)
-)
+var minusSign = []byte("−")
 
 // decimalMark returns the decimal mark that a number shows, or 0. It is not sure of 1,234 and
 // 1.234, where the mark may set off thousands instead.
@@ -72,8 +70,7 @@ func respell(dst, text []byte, mark byte) ([]byte, bool) {
 	if mark != 0 {
 		whole, fraction, hasMark = bytes.Cut(text, []byte{mark})
 	}
-	_, rest := cutDigits(whole)
-	grouped := len(rest) > 0 && thousands.Match(whole)
+	grouped := inThousands(whole)
 	for _, b := range whole {
 		if !grouped || isDigit(b) {
 			dst = append(dst, b)
@@ -84,4 +81,23 @@ func respell(dst, text []byte, mark byte) ([]byte, bool) {
 	}
 	_, ok := splitDecimal(dst)
 	return dst, ok && len(text) > 0 && text[0] != '+' && text[0] != '-'
+}
+
+// inThousands tells whether a whole number is written in groups, as in 1,234,567.
+func inThousands(text []byte) bool {
+	digits, rest := cutDigits(text)
+	if len(digits) == 0 || len(digits) > 3 || digits[0] == '0' || len(rest) == 0 {
+		return false
+	}
+	marks := "'’ \u00a0\u202f"
+	if rest[0] == ',' || rest[0] == '.' {
+		marks = string(rest[:1])
+	}
+	for len(rest) > 0 {
+		mark, size := utf8.DecodeRune(rest)
+		if digits, rest = cutDigits(rest[size:]); len(digits) != 3 || !strings.ContainsRune(marks, mark) {
+			return false
+		}
+	}
+	return true
 }
