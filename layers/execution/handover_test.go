@@ -163,7 +163,6 @@ func newRecentRig(t *testing.T) *rig {
 		{Name: "first", State: "recent/1"},
 		{Name: "stored", State: "recent/1", Handover: spec.Storage},
 		{Name: "warm", State: "other/1", WarmUp: time.Minute},
-		{Name: "hasty", State: "recent/1", Handover: spec.WarmUp, WarmUp: time.Second},
 		{Name: "alien", State: "other/1"},
 	}
 	return newRig(t, `
@@ -198,7 +197,7 @@ func checkRecent(t *testing.T, rows [][]any, total int, members ...string) {
 }
 
 func TestWarmUpAndStorageGiveTheResultsOfOneMember(t *testing.T) {
-	for _, member := range []string{"warm", "stored", "hasty"} {
+	for _, member := range []string{"warm", "stored"} {
 		r := newRecentRig(t)
 		r.start()
 		id, err := r.changeUnderLoad(0, switchTo(member))
@@ -206,6 +205,17 @@ func TestWarmUpAndStorageGiveTheResultsOfOneMember(t *testing.T) {
 		r.expectTasks(3)
 		checkRecent(t, r.finish(), id, "first", member)
 	}
+}
+
+func TestAWarmUpWithinOneFormatCannotBeTooShort(t *testing.T) {
+	hasty := tally.Implementation()
+	hasty.Family.Name = "hasty"
+	hasty.Family.Members[0].Handover, hasty.Family.Members[0].WarmUp = spec.WarmUp, time.Second
+	r := newRig(t, strings.Replace(tallying, "tally", "hasty", 1), hasty)
+	r.start()
+	total, err := r.changeUnderLoad(0, switchTo(hasty.Family.Members[0].Name))
+	r.must(err)
+	checkTally(t, r.finish(), total)
 }
 
 func TestUnderstudyThatFailsChangesNothing(t *testing.T) {
