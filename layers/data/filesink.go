@@ -117,10 +117,7 @@ func (s *fileSink) turnTo(with sdk.Values, files sinkPosition) error {
 }
 
 func (s *fileSink) Write(b *sdk.Batch) error {
-	s.text = s.text[:0]
-	for row := range b.Len() {
-		s.text = s.encoder.AppendRecord(s.text, b, row)
-	}
+	s.text = s.encoder.AppendBatch(s.text[:0], b)
 	err := s.output.put(s.packer.pack(s.text))
 	s.output.HasRecords = s.output.HasRecords || err == nil && s.output.regular && b.Len() > 0
 	return err

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
-	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/format"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -29,7 +30,7 @@ func NewProgress() Progress { return Progress{Run: rand.Text()[:16]} }
 
 // Outgoing holds the messages of one commit, a record each. A sink embeds it for Write, Sync and Set.
 type Outgoing struct {
-	encoder message.Encoder
+	encoder *format.Encoder
 	address func(dst []byte, b *sdk.Batch, row int) []byte
 
 	text []byte
@@ -40,7 +41,7 @@ type Outgoing struct {
 
 // NewOutgoing takes a function that appends a record's address, such as its subject or key.
 func NewOutgoing(schema sdk.Schema, address func(dst []byte, b *sdk.Batch, row int) []byte) *Outgoing {
-	return &Outgoing{encoder: message.NewEncoder(schema), address: address, bounds: []int{0}}
+	return &Outgoing{encoder: format.NewEncoder(schema, format.Options{Format: format.JSONLines}), address: address, bounds: []int{0}}
 }
 
 // Write implements sdk.Sink.
@@ -48,7 +49,7 @@ func (o *Outgoing) Write(b *sdk.Batch) error {
 	for row := range b.Len() {
 		o.text = o.address(o.text, b, row)
 		o.bounds = append(o.bounds, len(o.text))
-		o.text = o.encoder.AppendObject(o.text, b, row)
+		o.text = bytes.TrimSuffix(o.encoder.AppendRecord(o.text, b, row), []byte("\n"))
 		o.bounds = append(o.bounds, len(o.text))
 	}
 	return nil

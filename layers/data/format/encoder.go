@@ -12,6 +12,7 @@ import (
 )
 
 // Encoder writes records so that a Reader gives them back. Times are in ISO 8601, in UTC.
+// It serves one goroutine.
 type Encoder struct {
 	format         Format
 	escapeFormulas bool
@@ -48,6 +49,14 @@ func (e *Encoder) AppendHeader(dst []byte) []byte {
 		dst = append(e.appendCell(dst, []byte(f.name)), e.separator)
 	}
 	return append(dst[:len(dst)-1], '\n')
+}
+
+// AppendBatch appends all its records.
+func (e *Encoder) AppendBatch(dst []byte, b *record.Batch) []byte {
+	for row := range b.Len() {
+		dst = e.AppendRecord(dst, b, row)
+	}
+	return dst
 }
 
 // AppendRecord appends one record and its newline.

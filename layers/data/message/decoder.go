@@ -1,4 +1,4 @@
-// Package message turns messages into batches, and batches into messages.
+// Package message turns messages into batches.
 // A message holds one JSON object, or JSON Lines.
 package message
 

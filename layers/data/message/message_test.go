@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/qualimaster/qualimaster/engine/record"
+	"github.com/qualimaster/qualimaster/layers/data/format"
 	"github.com/qualimaster/qualimaster/plugins/sdk"
 )
 
@@ -71,7 +72,7 @@ func TestAFloodOfMalformedLinesMakesFewDeadLetters(t *testing.T) {
 }
 
 func TestRecordsSurviveAnyGroupingIntoMessages(t *testing.T) {
-	d, e := newDecoder("", nil), NewEncoder(schema)
+	d, e := newDecoder("", nil), format.NewEncoder(schema, format.Options{Format: format.JSONLines})
 	rapid.Check(t, func(t *rapid.T) {
 		all := sdk.NewBatch(schema)
 		for range rapid.IntRange(1, 8).Draw(t, "messages") {
@@ -79,14 +80,11 @@ func TestRecordsSurviveAnyGroupingIntoMessages(t *testing.T) {
 			for i := range rapid.SampledFrom([]int{1, 1, 1, 2, 40, sdk.BatchRows + 1}).Draw(t, "records") {
 				b.AppendRow(key, time.Unix(int64(i), 5))
 			}
-			if all.AppendRange(b, 0, b.Len()); b.Len() == 1 {
-				d.Add(e.AppendObject(nil, b, 0), 0)
-			} else {
-				d.Add(e.AppendLines(nil, b), 0)
-			}
+			all.AppendRange(b, 0, b.Len())
+			d.Add(e.AppendBatch(nil, b), 0)
 		}
 		got := d.Take("", sdk.NoWatermark)
-		if len(got.Rejected) > 0 || !bytes.Equal(e.AppendLines(nil, got.Batch), e.AppendLines(nil, all)) {
+		if len(got.Rejected) > 0 || !bytes.Equal(e.AppendBatch(nil, got.Batch), e.AppendBatch(nil, all)) {
 			t.Fatalf("%d of %d records came back, and %v", got.Batch.Len(), all.Len(), got.Rejected)
 		}
 	})

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qualimaster/qualimaster/layers/data/message"
+	"github.com/qualimaster/qualimaster/layers/data/format"
 )
 
 const perPost = 1000
@@ -61,7 +61,7 @@ func sinkMover(b *testing.B, url string) func() {
 }
 
 func postBody() string {
-	return string(message.NewEncoder(schema).AppendLines(nil, records(0, perPost)))
+	return string(format.NewEncoder(schema, format.Options{Format: format.JSONLines}).AppendBatch(nil, records(0, perPost)))
 }
 
 func discard(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }
