@@ -58,11 +58,11 @@ func (j job) holding(reason string) job {
 // whole rounds the size up to a multiple of block, for a job whose outcome is known block by block.
 func (t trial) whole(block int) int { return (t.size + block - 1) / block * block }
 
+var lineStart = regexp.MustCompile(`(?m)^\s*`)
+
 func (t trial) runFlow(f flow) (measure.Cost, error) {
-	model := f.above + "\npipelines:\n  p:\n    allow_approximation: true\n    nodes:\n"
-	for node := range strings.Lines(strings.TrimSpace(f.nodes)) {
-		model += "      " + strings.TrimSpace(node) + "\n"
-	}
+	nodes := lineStart.ReplaceAllString(strings.TrimSpace(f.nodes), "      ")
+	model := f.above + "\npipelines:\n  p:\n    allow_approximation: true\n    nodes:\n" + nodes
 	if err := os.WriteFile(t.path("qm.yaml"), []byte(model), 0o644); err != nil {
 		return measure.Cost{}, err
 	}

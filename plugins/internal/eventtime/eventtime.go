@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Longest, ten years, is the limit for a parameter that is a span of event time.
+// Longest is the limit for a parameter that is a span of event time: ten years.
 const Longest = "87660h"
 
 const firstYear, lastYear = 1700, 2229
