@@ -106,9 +106,27 @@ func (s survey) run(jobs []job) error {
 	var failures []error
 	for _, group := range groupsOf(jobs) {
 		rows, err := s.measure(slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.group != group }))
-		failures = append(failures, err, printGroup(os.Stdout, rows))
+		failures = append(failures, err, s.confirm(rows), printGroup(os.Stdout, rows))
 	}
 	return errors.Join(failures...)
+}
+
+// confirm measures the marked rows anew, up to twice, as a shared machine's speed drifts from one run to the next.
+func (s survey) confirm(rows []row) (err error) {
+	for round := 0; round < 2 && err == nil; round++ {
+		var doubtful []job
+		for _, r := range rows {
+			if len(r.marks(medianCost(rows))) > 0 {
+				doubtful = append(doubtful, r.job)
+			}
+		}
+		var again []row
+		again, err = s.measure(doubtful)
+		for _, r := range again {
+			rows[slices.IndexFunc(rows, func(old row) bool { return old.name == r.name })] = r
+		}
+	}
+	return err
 }
 
 // measure takes a group through one size after the other. A job that fails or is skipped gets no row.

@@ -65,17 +65,20 @@ func (r row) marks(median float64) (marks []string) {
 	return marks
 }
 
+func medianCost(rows []row) float64 {
+	var costs []float64
+	for _, r := range rows {
+		costs = append(costs, r.perUnit())
+	}
+	return measure.Median(costs)
+}
+
 // printGroup returns an error for each row that it marks.
 func printGroup(out io.Writer, rows []row) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	var costs []float64
-	for _, r := range rows {
-		costs = append(costs, r.perUnit())
-	}
-	median := measure.Median(costs)
-
+	median := medianCost(rows)
 	var marked []error
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s\tusual size\twall ms\tprocessor ms\tMiB\tµs a unit\tgrowth\tof median\t\n", strings.ToUpper(rows[0].group))
