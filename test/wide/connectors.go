@@ -28,7 +28,7 @@ func connectorJobs() []job {
 				}
 			})
 			return flow{above: fmt.Sprintf(declaration, program), nodes: fmt.Sprintf(nodes, t.size), out: t.size}, unbuilt
-		})
+		}).slowAs("Each batch is a call to another process.")
 	}
 	const sequence = "it: {source: sequence, with: {count: %d}}"
 	const storing = sequence + "\nout: {from: it, sink: store}"

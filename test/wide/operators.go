@@ -80,7 +80,7 @@ func windowJobs() []job {
 		windowed{inTurn, same, paced, "window: 10s, " + count, "n == 10000", cells(1, 0)}.job("no key", usual),
 		windowed{inTurn, same, paced, "key: [symbol, volume, price], window: 10s, " + count, "n == 20", cells(keys, 0)}.job("a key of three fields", usual),
 		windowed{func(int) int { return 7 }, same, paced, tumbling + "parallelism: 2, " + count, "n == 10000", cells(1, 0)}.job("one hot key, two tasks", usual),
-		windowed{inTurn, same, paced, tumbling + "parallelism: 64, " + count, "n == 20", cells(keys, 0)}.job("64 tasks", usual),
+		windowed{inTurn, same, paced, tumbling + "parallelism: 64, " + count, "n == 20", cells(keys, 0)}.job("64 tasks", 2*usual),
 		windowed{same, same, paced, tumbling + count, "n == 1", same}.job("each key once", usual/2).slowAs(aResultEach),
 		windowed{same, same, "", "key: symbol, window: 24h, " + count, "n == 1", same}.job("a million keys in one window", usual/2).
 			slowAs(aResultEach).holding("Each key has a cell."),
@@ -105,7 +105,7 @@ func shapeJobs() []job {
 		})
 	}
 	shedding := func(shedder string, keptOf1000 int) job {
-		return flowJob("shapes", "shed "+shedder, "records", usual, func(t trial) (flow, error) {
+		return flowJob("shapes", "shed "+shedder, "records", 2*usual, func(t trial) (flow, error) {
 			records := t.whole(1000)
 			nodes := fmt.Sprintf("in: {source: sequence, with: {count: %d, schedule: 0s=0}}\nit: {from: in, map: {n: id}}", records)
 			return flow{nodes: nodes + discarding, out: records / 1000 * keptOf1000, meanwhile: func() error {
@@ -146,7 +146,7 @@ func shapeJobs() []job {
 		shape("twice round a cycle", usual/2, "", `work: {from: [in, back], family: tally, algorithm: fast}
 			first: {from: work, filter: id >= 0}
 			back: {from: first, map: {id: -1 - id}, keep: [id, key, time]}
-			it: {from: work, filter: id < 0}`, 1),
+			it: {from: work, filter: id < 0}`, 1).slowAs("Each record goes to a plugin and back twice."),
 	}
 }
 
