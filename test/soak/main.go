@@ -23,7 +23,7 @@ const (
 	// From restFrom on the operator does nothing, and the samples that are compared are taken.
 	restFrom = 95 * time.Second
 
-	leastCycles = 5
+	leastCycles = 9
 )
 
 func main() {

@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
 
+	"github.com/qualimaster/qualimaster/engine"
 	"github.com/qualimaster/qualimaster/engine/observe"
 	"github.com/qualimaster/qualimaster/test/internal/measure"
 )
@@ -22,22 +24,27 @@ const (
 
 	kiB = 1 << 10
 	miB = 1 << 20
+
+	// What the history and the decisions take, as heap profiles show it. A value has 4 bytes, and the allocator rounds up.
+	rowBytes, valueBytes         = 56, 4.4
+	decisionsKept, decisionBytes = 5000, kiB
 )
 
 // The names of what is measured. Each entry of .qm is measured too, under its path.
 const (
-	hostMemory  = "resident, host"
-	childMemory = "resident, children"
-	heap        = "live heap"
-	goroutines  = "goroutines"
-	threads     = "threads"
-	descriptors = "descriptors"
-	children    = "children"
-	temporary   = "temporary folder"
-	files       = "files"
-	history     = "history, in the heap"
-	decisions   = "decisions, in the heap"
-	revisions   = "revisions kept"
+	hostMemory   = "resident, host"
+	pluginMemory = "resident, plugins"
+	luaMemory    = "resident, Lua"
+	heap         = "live heap"
+	goroutines   = "goroutines"
+	threads      = "threads"
+	descriptors  = "descriptors"
+	children     = "children"
+	temporary    = "temporary folder"
+	files        = "files"
+	history      = "history, in the heap"
+	decisions    = "decisions, in the heap"
+	revisions    = "revisions kept"
 )
 
 type sample map[string]float64
@@ -85,18 +92,24 @@ func (m *meter) print(now moment, s sample) {
 		}
 	}
 	elapsed := time.Duration(now) + sampleEvery
-	fmt.Printf("%3.0f min: resident %.0f + %.0f MiB, heap %.1f MiB (history %.1f, decisions %.1f), %.0f goroutines, %.0f threads, %.0f descriptors, %.0f children, disk %.1f MiB, %.0f%% of a core\n",
-		elapsed.Minutes(), s[hostMemory]/miB, s[childMemory]/miB, s[heap]/miB, s[history]/miB, s[decisions]/miB,
+	fmt.Printf("%3.0f min: host %.0f, plugins %.0f and Lua %.0f MiB, heap %.1f MiB (history %.1f, decisions %.1f), %.0f goroutines, %.0f threads, %.0f descriptors, %.0f children, disk %.1f MiB, %.0f%% of a core\n",
+		elapsed.Minutes(), s[hostMemory]/miB, s[pluginMemory]/miB, s[luaMemory]/miB, s[heap]/miB, s[history]/miB, s[decisions]/miB,
 		s[goroutines], s[threads], s[descriptors], s[children], disk/miB, 100*m.spent.Seconds()/elapsed.Seconds())
 }
 
 // measureProcesses adds up the threads and descriptors of the host and its children, zombies among them.
 func (m *meter) measureProcesses(s sample) error {
 	m.spent = 0
-	add := func(pid int, memory string) error {
+	add := func(pid int) error {
 		p, err := procfs.NewProc(pid)
 		if err != nil {
 			return err
+		}
+		memory := pluginMemory
+		if words, _ := p.CmdLine(); slices.Contains(words, "lua-sandbox") {
+			memory = luaMemory
+		} else if pid == m.cmd.Process.Pid {
+			memory = hostMemory
 		}
 		stat, err := p.Stat()
 		open, _ := p.FileDescriptorsLen()
@@ -108,11 +121,11 @@ func (m *meter) measureProcesses(s sample) error {
 		return err
 	}
 	for _, child := range measure.Children(m.cmd.Process.Pid) {
-		if add(child, childMemory) == nil {
+		if add(child) == nil {
 			s[children]++
 		}
 	}
-	return add(m.cmd.Process.Pid, hostMemory)
+	return add(m.cmd.Process.Pid)
 }
 
 func (m *meter) measureRuntime(ctx context.Context, s sample) error {
@@ -156,16 +169,19 @@ func (m *meter) countSeries(ctx context.Context) error {
 	return err
 }
 
-// measureMemories works out what the history and the decisions take, from what the host tells of them:
-// 4 bytes for a value, and a decision's length as JSON. Whatever they take beyond that counts as growth of the rest.
+// measureMemories works out what the history and the decisions take, from how many the host has.
+// Whatever they take beyond that counts as growth of the rest.
 func (m *meter) measureMemories(ctx context.Context) error {
 	rows, noRows := m.get(ctx, "/api/v1/history?series=scaled/work:load")
-	decided, noDecisions := m.get(ctx, "/api/v1/decisions?limit=10000")
+	latest, noDecisions := m.Decisions(ctx, engine.DecisionQuery{Limit: 1})
 	var past observe.Past
 	if err := errors.Join(noRows, noDecisions, json.Unmarshal(rows, &past)); err != nil {
 		return err
 	}
-	m.filled = sample{history: float64(4 * len(m.series) * len(past.Times)), decisions: float64(len(decided))}
+	m.filled = sample{history: float64(len(past.Times)) * (rowBytes + valueBytes*float64(len(m.series)))}
+	for _, d := range latest {
+		m.filled[decisions] = float64(min(d.ID, decisionsKept) * decisionBytes)
+	}
 	return nil
 }
 
