@@ -23,7 +23,9 @@ const (
 	// From restFrom on the operator does nothing, and the samples that are compared are taken.
 	restFrom = 95 * time.Second
 
-	leastCycles = 9
+	// In the first cycles the forecasts and profiles fill up, and with them the buffers in which they are saved.
+	warmUpCycles = 10
+	leastCycles  = warmUpCycles + 3
 )
 
 func main() {

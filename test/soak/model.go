@@ -34,7 +34,7 @@ pipelines:
       src:
         source: file
         type: {customer: string, time: timestamp, amount: int}
-        volume: {key: customer, keys: 8, step: 2s}
+        volume: {key: customer, step: 5s}
         with: {path: in/orders.csv, follow: true, time_format: unix_ms}
       totals: {from: src, key: customer, window: 10s, advance: 5s, parallelism: {min: 1, max: 4}, aggregate: {total: sum(amount)}}
       out:    {from: totals, sink: file, with: {path: out/totals.csv}}

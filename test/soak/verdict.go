@@ -12,8 +12,7 @@ import (
 
 // slack is the growth that is put down to chance. For an entry of .qm it is diskSlack.
 var slack = sample{
-	heap:       2 * miB, // a buffer that encoding/json keeps
-	hostMemory: 6 * miB, pluginMemory: 4 * miB,
+	heap: 1.5 * miB, hostMemory: 6 * miB, pluginMemory: 4 * miB,
 	luaMemory:  12 * miB, // its heap grows to five times what is alive before it is collected
 	goroutines: 3, threads: 6, descriptors: 2, children: 0, files: 2, temporary: 0,
 }
@@ -29,15 +28,15 @@ var bounds = sample{
 	".qm/recording": 64 * miB,
 	".qm/decisions": 2 * 4 * miB,
 	".qm/trace":     2 * 64 * miB,
-	".qm/profiles":  5 * 256 * kiB,           // points of five families
-	".qm/forecasts": (9+16)*32*kiB + 521*kiB, // series of keys and of nodes, and habits
-	".qm/nodes":     (8 + 1) * miB,           // a segment of the http source, and what no checkpoint has passed
-	".qm/store":     (1 + 4.5) * miB,         // max_size, and a block that is partly removed
+	".qm/profiles":  5 * 256 * kiB,            // points of five families
+	".qm/forecasts": (33+16)*32*kiB + 545*kiB, // series of keys and of nodes, and habits
+	".qm/nodes":     (8 + 1) * miB,            // a segment of the http source, and what no checkpoint has passed
+	".qm/store":     (1 + 4.5) * miB,          // max_size, and a block that is partly removed
 }
 
-// earlyAndLate leaves out the first quarter of a series, and returns the medians of the first and the last third of the rest.
+// earlyAndLate leaves out the warm-up, and returns the medians of the first and the last third of the rest.
 func earlyAndLate(series []float64) (early, late float64) {
-	series = series[(len(series)+3)/4:]
+	series = series[warmUpCycles:]
 	third := len(series) / 3
 	median := func(part []float64) float64 { return slices.Sorted(slices.Values(part))[len(part)/2] }
 	return median(series[:third]), median(series[len(series)-third:])

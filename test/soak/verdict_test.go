@@ -16,7 +16,7 @@ func TestTheVerdict(t *testing.T) {
 		{"noise", heap, func(float64) float64 { return (20 + 2*random.Float64()) * miB }, true},
 		{"a warm-up", heap, func(cycle float64) float64 { return min(cycle, 6) * 5 * miB }, true},
 		{"one odd cycle", goroutines, func(cycle float64) float64 { return map[bool]float64{false: 100, true: 150}[cycle == 29] }, true},
-		{"a slow leak under noise", heap, func(cycle float64) float64 { return (20 + 2*random.Float64() + cycle/3) * miB }, false},
+		{"a slow leak under noise", heap, func(cycle float64) float64 { return (20 + 2*random.Float64() + cycle/4) * miB }, false},
 		{"a descriptor in every third cycle", descriptors, func(cycle float64) float64 { return float64(50 + int(cycle)/3) }, false},
 		{"a folder that nobody thought of", ".qm/new", func(cycle float64) float64 { return cycle * 10 * kiB }, false},
 		{"filling up", ".qm/recording", func(cycle float64) float64 { return min(3*cycle, 64) * miB }, true},
