@@ -62,9 +62,7 @@ func (c *crew) employ(depth int, do func(parcel)) {
 				if c.node.run.ctx.Err() == nil {
 					do(p)
 				}
-				if p.batch != nil {
-					c.node.inbox.pool.put(p.input, p.batch)
-				}
+				c.recycle(p)
 				p.round.leave(1)
 				c.outstanding.Done()
 			}

@@ -19,6 +19,7 @@ type parcel struct {
 	task      int
 	algorithm string
 	echo      bool
+	isPart    bool // of a parcel that was split
 }
 
 func (p parcel) rows() int {

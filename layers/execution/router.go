@@ -12,8 +12,10 @@ const weighAfter = 1 << 20
 
 // router divides a stage's records among its tasks, and learns how many each partition gets.
 type router struct {
-	inputs  []routedInput
-	pool    batchPool
+	inputs []routedInput
+	pool   batchPool
+	// parts has a pool for each task, as a batch keeps the room for the most that it has held.
+	parts   []batchPool
 	owners  []int // the task of each partition
 	weights []int64
 	weighed int
@@ -35,6 +37,9 @@ func newRouter(n *node, tasks int, owners []int, weights []int64) *router {
 	r := &router{pool: n.inbox.pool, owners: owners, weights: weights, grouper: record.NewKeyGrouper(len(owners)), rows: make([][]int32, tasks)}
 	for i, input := range n.Inputs {
 		r.inputs = append(r.inputs, routedInput{n.Groupings[i], record.NewKeyEncoder(input.Schema, input.Key), input.Key})
+	}
+	for range tasks {
+		r.parts = append(r.parts, newBatchPool(n.Inputs))
 	}
 	return r
 }
@@ -90,11 +95,21 @@ func (r *router) split(p parcel, give func(task int, p parcel)) {
 			continue
 		}
 		part := p
-		part.batch = r.pool.get(p.input)
+		part.batch, part.isPart = r.parts[task].get(p.input), true
 		part.batch.AppendRows(p.batch, rows)
 		give(task, part)
 	}
 	r.pool.put(p.input, p.batch)
+}
+
+// recycle takes back the batch of a parcel that its task has finished with.
+func (r *router) recycle(p parcel) {
+	switch {
+	case p.isPart:
+		r.parts[p.task].put(p.input, p.batch)
+	case p.batch != nil:
+		r.pool.put(p.input, p.batch)
+	}
 }
 
 // sample weighs some of the records of a single task, which needs no routing, so that the
