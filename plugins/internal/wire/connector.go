@@ -62,25 +62,27 @@ type Packer struct {
 	codecs []*Codec
 	in     bytes.Reader
 	reader *Reader
+	out    bytes.Buffer
+	writer *Writer
 	batch  *record.Batch
 }
 
 // NewPacker returns a packer for a port's records.
 func NewPacker(port spec.Port) *Packer {
 	p := &Packer{codecs: NewCodecs([]spec.Port{port}), batch: record.NewBatch(port.Schema)}
-	p.reader = NewReader(&p.in)
+	p.reader, p.writer = NewReader(&p.in), NewWriter(&p.out)
 	return p
 }
 
 // Pack checks a batch, and returns bytes that are the caller's to keep.
 func (p *Packer) Pack(b *record.Batch) ([]byte, error) {
-	var packed bytes.Buffer
-	w, err := NewWriter(&packed), p.codecs[0].Check(b)
+	p.out.Reset()
+	err := p.codecs[0].Check(b)
 	for row := 0; err == nil && row < b.Len(); {
-		row, err = p.codecs[0].Write(w, Emit, 0, b, row)
+		row, err = p.codecs[0].Write(p.writer, Emit, 0, b, row)
 	}
-	err = errors.Join(err, w.Flush())
-	return packed.Bytes(), err
+	err = errors.Join(err, p.writer.Flush())
+	return bytes.Clone(p.out.Bytes()), err
 }
 
 // Unpack returns a checked batch, which is valid until the next call.
