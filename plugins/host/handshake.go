@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/qualimaster/qualimaster/engine/spec"
 	"github.com/qualimaster/qualimaster/plugins/internal/wire"
@@ -25,8 +26,15 @@ import (
 // greetingPattern matches go-plugin's first line, and captures the version of our protocol.
 var greetingPattern = regexp.MustCompile(`^\d+\|(\d+)\|\w+\|`)
 
+// launching limits the handshakes under way. go-plugin gives each 5 s, which hundreds at once would outlast.
+var launching = semaphore.NewWeighted(32)
+
 // launch starts a program, shakes hands and asks what it serves.
 func launch(ctx context.Context, program program, log *slog.Logger, wait time.Duration) (*process, []spec.Family, error) {
+	if launching.Acquire(ctx, 1) != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	defer launching.Release(1)
 	if program.verify != nil {
 		if err := program.verify(program.path); err != nil {
 			return nil, nil, err
