@@ -34,6 +34,7 @@ type Target interface {
 	Runs(only ...string) map[string]observe.Run
 
 	// Preview says how a pipeline's next run would begin under another model, whether it runs now or not.
+	// It is asked about several at once.
 	Preview(next *model.Model, pipeline string) model.Prospect
 	// Adopt puts another model in force, and is quick. The pipelines that change are at rest, and Runs no
 	// longer has them afterwards. Those with misfits, or that have ended, start from the beginning.

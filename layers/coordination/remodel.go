@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/qualimaster/qualimaster/engine/command"
 	"github.com/qualimaster/qualimaster/engine/event"
 	"github.com/qualimaster/qualimaster/engine/fault"
@@ -13,6 +15,9 @@ import (
 )
 
 const reasonRemodel = "stopped for a change of the model"
+
+// previewsAtOnce overlaps the waits for their checkpoints.
+const previewsAtOnce = 16
 
 // Remodelling is the move from the model in force to another.
 type Remodelling struct {
@@ -50,14 +55,22 @@ func (c *Coordinator) Preview(r *Remodelling) error {
 }
 
 func (c *Coordinator) judge(r *Remodelling) error {
-	var misfits fault.List
+	var previews errgroup.Group
+	previews.SetLimit(previewsAtOnce)
 	for i := range r.Changes {
 		if change := &r.Changes[i]; change.Kind != model.PipelineRemoved {
-			change.Prospect = c.target.Preview(r.Next, change.Pipeline)
-			// One that has ended would write its outputs anew, which is for an operator to ask.
-			change.Starts = change.Starts && (!change.Ended || change.Kind == model.PipelineAdded)
-			misfits = append(misfits, change.Misfits...)
+			previews.Go(func() error {
+				change.Prospect = c.target.Preview(r.Next, change.Pipeline)
+				// One that has ended would write its outputs anew, which is for an operator to ask.
+				change.Starts = change.Starts && (!change.Ended || change.Kind == model.PipelineAdded)
+				return nil
+			})
 		}
+	}
+	_ = previews.Wait() // none fails
+	var misfits fault.List
+	for _, change := range r.Changes {
+		misfits = append(misfits, change.Misfits...)
 	}
 	if r.Fresh {
 		return nil

@@ -3,6 +3,9 @@ package leader
 import (
 	"cmp"
 	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
 	"github.com/qualimaster/qualimaster/engine/model"
@@ -33,14 +36,22 @@ func faultOf(p *model.Pipeline, err error) fault.List {
 }
 
 // CheckConnectors finds the missing files, columns and accounts of some pipelines, as far as their workers are there.
-func (t *Target) CheckConnectors(next *model.Model, pipelines []string) (faults fault.List) {
-	for _, name := range pipelines {
-		preview, err := t.preview(next, name, false)
-		if faults = append(faults, preview.Faults...); err != nil && !errors.Is(err, errNobodyToAsk) {
-			faults = append(faults, faultOf(next.Pipeline(name), err)...)
-		}
+func (t *Target) CheckConnectors(next *model.Model, pipelines []string) fault.List {
+	const atOnce = 16
+	found := make([]fault.List, len(pipelines))
+	var checks errgroup.Group
+	checks.SetLimit(atOnce)
+	for i, name := range pipelines {
+		checks.Go(func() error {
+			preview, err := t.preview(next, name, false)
+			if found[i] = preview.Faults; err != nil && !errors.Is(err, errNobodyToAsk) {
+				found[i] = append(found[i], faultOf(next.Pipeline(name), err)...)
+			}
+			return nil
+		})
 	}
-	return faults
+	_ = checks.Wait() // none fails
+	return slices.Concat(found...)
 }
 
 // Preview implements coordination.Target.
