@@ -104,10 +104,12 @@ func (s *site) start(flags ...string) error {
 }
 
 func (s *site) awaitReady() error {
-	return s.await("the host is ready", func() bool {
-		_, _, err := s.send(request{line: "GET /readyz"})
-		return err == nil
+	var unready error
+	err := s.await("the host is ready", func() bool {
+		_, _, unready = s.send(request{line: "GET /readyz"})
+		return unready == nil || strings.Contains(unready.Error(), string(observe.Failed))
 	})
+	return errors.Join(err, unready)
 }
 
 // stop returns once the host has ended in good order, with or without dead letters.
