@@ -19,7 +19,7 @@ const provisioner = `#!/bin/sh
 
 const newScript = "-- RUN\n"
 
-var inCluster = scene{group: "cluster", unit: "pipelines", usual: 10, furnish: serveCluster, requests: []request{
+var inCluster = scene{group: "cluster", unit: "pipelines", usual: 5, furnish: serveCluster, requests: []request{
 	{line: "qmctl status", each: ": started"},
 	{line: "qmctl explain main/work", want: "Why nothing more is"},
 	{line: "qmctl set main/work delay=1.RUN1ms", shows: `"delay":"1.RUN1ms"`},

@@ -20,7 +20,7 @@ import (
 // A request is timed so often, or until it has taken so long. The median counts.
 var (
 	mostRepeats = 5
-	enoughTime  = time.Second
+	enoughTime  = 600 * time.Millisecond
 )
 
 // scene is a group of requests, and the site that they are made at.
