@@ -52,8 +52,7 @@ type Coordinator struct {
 	journal *Journal
 	notify  func(event.Event)
 
-	launching chan struct{} // holds one for each call of Launch
-	recording sync.Mutex    // keeps an older picture from reaching the journal after a newer
+	recording sync.Mutex // keeps an older picture from reaching the journal after a newer
 
 	mu          sync.Mutex
 	changed     *sync.Cond // on a change of any pipeline's state
@@ -75,7 +74,7 @@ type Coordinator struct {
 // which must not block.
 func New(m *model.Model, target Target, journal *Journal, notify func(event.Event)) *Coordinator {
 	c := &Coordinator{
-		model: m, target: target, journal: journal, notify: notify, deployed: m.Snapshot(observe.Stopped), launching: make(chan struct{}, launchesAtOnce),
+		model: m, target: target, journal: journal, notify: notify, deployed: m.Snapshot(observe.Stopped),
 		paused: map[string]bool{}, underWay: map[string]int{}, lanes: map[string]chan struct{}{}, questions: map[string]question{},
 	}
 	c.withdrawn, c.draining, c.moving, c.changing = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]int{}

@@ -55,8 +55,6 @@ type world struct {
 	tenure   *tenure
 	resumes  bool
 	prospect func() model.Prospect
-	// launched, unless nil, holds up every launch until it is closed.
-	launched chan struct{}
 }
 
 func inWorld(t *testing.T, slots int, test func(*world)) {
@@ -134,9 +132,6 @@ func (w *world) Wait(pipeline string) error          { return <-w.end(pipeline) 
 
 func (w *world) Launch(p observe.Pipeline) ([]observe.Node, error) {
 	w.note("launch " + describe(p.Name, p.Nodes[1]))
-	if w.launched != nil {
-		<-w.launched
-	}
 	return p.Nodes, nil
 }
 
@@ -321,24 +316,6 @@ func TestHostIsNotDoneWhileAStoppedPipelineMayStartAgain(t *testing.T) {
 		w.expectDeployed("a slow×2 stopped its sources have ended", "b slow×2 failed broke")
 		if !done {
 			t.Error("the host is not done")
-		}
-	})
-}
-
-func TestManyPipelinesAreLaunchedAFewAtATime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		text := fmt.Sprintf(twoPipelines, 1000)
-		for i := range 98 {
-			text += fmt.Sprintf("  p%d: {nodes: *nodes}\n", i)
-		}
-		w := newWorld(t, text, filepath.Join(t.TempDir(), "plans.json"))
-		w.launched = make(chan struct{})
-		w.StartAll()
-		synctest.Wait()
-		atFirst := len(w.calls)
-		close(w.launched)
-		if synctest.Wait(); atFirst != 32 || len(w.calls) != 100 {
-			t.Errorf("%d are launched at once, and %d in all", atFirst, len(w.calls))
 		}
 	})
 }

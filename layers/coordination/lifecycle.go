@@ -19,9 +19,6 @@ const (
 	reasonShutdown = "the host was shut down"
 )
 
-// launchesAtOnce keeps the plugins of many pipelines from starving one another past the time that each has to start.
-const launchesAtOnce = 32
-
 var errClosing = errors.New("the host is shutting down")
 
 // StartAll sets every pipeline on its way, and returns. Where slots are short, the higher
@@ -202,7 +199,11 @@ func (c *Coordinator) chooseAlgorithms(deployed observe.Pipeline) error {
 
 func (c *Coordinator) connect(deployed observe.Pipeline) error {
 	name := deployed.Name
-	nodes, err := c.launch(name)
+	deployed, err := c.placeAll(name)
+	if err != nil {
+		return err
+	}
+	nodes, err := c.target.Launch(deployed)
 	if err != nil {
 		return err
 	}
@@ -221,23 +222,6 @@ func (c *Coordinator) connect(deployed observe.Pipeline) error {
 	}
 	go func() { c.rest(name, c.target.Wait(name)) }()
 	return nil
-}
-
-// launch waits for its turn, and then places and starts a pipeline's tasks.
-func (c *Coordinator) launch(name string) ([]observe.Node, error) {
-	c.launching <- struct{}{}
-	defer func() { <-c.launching }()
-	c.mu.Lock()
-	closing := c.closing
-	c.mu.Unlock()
-	if closing {
-		return nil, errClosing
-	}
-	placed, err := c.placeAll(name)
-	if err != nil {
-		return nil, err
-	}
-	return c.target.Launch(placed)
 }
 
 func (c *Coordinator) stop(name string) error {
