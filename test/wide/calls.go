@@ -14,7 +14,7 @@ const (
 )
 
 // readingCalls is the calls that ask a host with so many pipelines about one, or about the policy.
-var readingCalls = scene{group: "reading", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
+var readingCalls = []request{
 	{line: "GET /healthz", want: "^ok"},
 	{line: "GET /api/v1/openapi.json", want: `"/api/v1/status"`},
 	{line: "GET /api/v1/pipelines/main", want: `"name":"delay"`},
@@ -31,10 +31,10 @@ var readingCalls = scene{group: "reading", unit: "pipelines", usual: 50, furnish
 	{line: "GET /api/v1/cockpits", prepare: saveCockpit, want: `"name":"mine"`},
 	{line: "GET /api/v1/scripts", want: `"name":"own.lua"`},
 	{line: "GET /api/v1/scripts/vocabulary", want: `"name":"tactic"`},
-}}
+}
 
 // changingCalls is those that change something there.
-var changingCalls = scene{group: "changing", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
+var changingCalls = []request{
 	{line: "POST /api/v1/pipelines/main/requests", body: `{"node": "work", "parameter": "delay", "value": "1.RUN1ms"}`, shows: `"delay":"1.RUN1ms"`},
 	{line: "POST /api/v1/commands", body: `{"command": ["set", "main/work", "delay=1.RUN1ms"]}`, shows: `"delay":"1.RUN1ms"`},
 	{line: "POST /api/v1/resend", body: `{"subject": "faulty/fail"}`, want: `"sent":10`},
@@ -51,7 +51,7 @@ var changingCalls = scene{group: "changing", unit: "pipelines", usual: 50, furni
 	{line: "DELETE /api/v1/cockpits?name=mine", prepare: saveCockpit, want: `^\[\]`},
 	{line: "PUT /api/v1/scripts/shadow", body: scriptDraft + "}", want: `^"[0-9a-f]+"`, after: []string{"qmctl shadow off"}, slow: copiesAll},
 	{line: "DELETE /api/v1/scripts/shadow", before: []string{"qmctl shadow scripts"}, want: "applied"},
-}}
+}
 
 // draftCalls is what the console's editors ask of that host.
 var draftCalls = scene{group: "drafts", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{

@@ -7,6 +7,7 @@ const (
 	copiesAll   = "it copies every node's forecaster"
 	readsModel  = "it reads and checks the whole model"
 	listsThem   = "it holds what it lists"
+	bySquare    = "(so time goes by the square)"
 	wholePolicy = "each test loads and runs every script"
 )
 
@@ -59,8 +60,8 @@ var overviews = scene{group: "overviews", unit: "pipelines", usual: 50, furnish:
 	{line: "GET /api/v1/replays", want: `^\[\]`},
 }}
 
-// questions is the commands that ask that host about one pipeline, or about the policy.
-var questions = scene{group: "questions", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
+// readingCommands is the commands that ask that host about one pipeline, or about the policy.
+var readingCommands = []request{
 	{line: "qmctl describe main", want: "offers +main/work +delay=2ms"},
 	{line: "qmctl explain main/work", want: "Why nothing more is"},
 	{line: "qmctl decisions", want: "."},
@@ -73,11 +74,11 @@ var questions = scene{group: "questions", unit: "pipelines", usual: 50, furnish:
 	{line: "qmctl tap main/work -n 1", want: `^id=\d+ .* by=`},
 	{line: "qmctl dead faulty", want: "10 waiting", slow: readsModel},
 	{line: "qmctl profile main/work --show", want: "delay=5ms", before: []string{"qmctl profile main/work --import lesson.yaml"}, slow: readsModel},
-}}
+}
 
-// orders is the commands that change something on that host.
-var orders = scene{group: "orders", unit: "pipelines", usual: 50, furnish: serveFleet, requests: []request{
-	{line: "qmctl request main/work delay=1.RUN1ms", shows: `"delay":"1.RUN1ms"`},
+// changingCommands is the commands that change something on that host.
+var changingCommands = []request{
+	{line: "qmctl request main/work delay=1.RUN1ms", shows: `"delay":"1.RUN1ms"`, before: []string{"qmctl release main"}},
 	{line: "qmctl set main/work delay=1.RUN1ms", shows: `"delay":"1.RUN1ms"`},
 	{line: "qmctl scale main/work 2", shows: `"parallelism":2`, after: []string{"qmctl scale main/work 1"}},
 	{line: "qmctl switch main/work fast", shows: `"algorithm":"fast"`, after: []string{"qmctl switch main/work slow"}},
@@ -107,7 +108,7 @@ var orders = scene{group: "orders", unit: "pipelines", usual: 50, furnish: serve
 	// These come last, as the scripts' tests then run beside whatever follows.
 	{line: "qmctl reload", want: "applied"},
 	{line: "qmctl rollback", shows: `"rolled_back`, prepare: reviseScript, after: []string{"qmctl reload"}, slow: savesAll},
-}}
+}
 
 // awaitTick returns once the policy has looked at the pipeline main.
 func awaitTick(s *site, _ *request) error {

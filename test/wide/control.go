@@ -3,7 +3,10 @@ package main
 import "slices"
 
 var scenes = []scene{
-	withoutHost, overviews, questions, orders, readingCalls, changingCalls, draftCalls,
+	withoutHost, overviews,
+	{group: "questions", unit: "pipelines", usual: 50, furnish: serveFleet, requests: slices.Concat(readingCalls, readingCommands)},
+	{group: "orders", unit: "pipelines", usual: 50, furnish: serveFleet, requests: slices.Concat(changingCalls, changingCommands)},
+	draftCalls,
 	decisionPile, letterPile, scriptPile, forecastPile, tracePile, stepPile, pointPile, secretPile, recordPile, inCluster,
 }
 

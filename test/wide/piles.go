@@ -61,7 +61,7 @@ var letterPile = scene{
 		{line: "qmctl dead -n 0 --json", each: `"node": "fail"`, holds: listsThem},
 		{line: "GET /api/v1/dead", want: `"waiting":SIZE,`},
 		{line: "GET /api/v1/dead?limit=0", each: `"node":"fail"`},
-		{line: "qmctl resend faulty/fail", want: "^SIZE sent", prepare: func(s *site, _ *request) error {
+		{line: "qmctl resend faulty/fail", want: "^SIZE sent", slow: "each goes through its node again", prepare: func(s *site, _ *request) error {
 			return s.await("the letters are dead again", func() bool {
 				answer, _, err := s.send(request{line: "GET /api/v1/dead?limit=1"})
 				return err == nil && s.check(request{want: `"waiting":SIZE,`}, answer) == nil
@@ -97,8 +97,8 @@ var scriptPile = scene{
 	},
 	requests: []request{
 		{line: "qmctl validate", want: "^valid"},
-		{line: "qmctl test", want: "SIZE passed", slow: wholePolicy, steep: wholePolicy},
-		{line: "qmctl test --cover --junit results.xml", want: "SIZE passed", slow: wholePolicy, steep: wholePolicy},
+		{line: "qmctl test", want: "SIZE passed", slow: wholePolicy, steep: bySquare},
+		{line: "qmctl test --cover --junit results.xml", want: "SIZE passed", slow: wholePolicy, steep: bySquare},
 		{line: "qmctl test scripts/s1_test.yaml", want: "1 passed"},
 		{line: "qmctl simulate --duration 1m", want: "6000 records offered"},
 		{line: "qmctl tactics", each: "grow_"},
@@ -106,7 +106,7 @@ var scriptPile = scene{
 		{line: "GET /api/v1/scripts", each: `_test.yaml","shipped":false`},
 		{line: "GET /api/v1/scripts/text?path=scripts/s1.lua", want: "watch_1"},
 		{line: "POST /api/v1/scripts/check", body: scriptDraft + "}", want: `"faults":\[\]`},
-		{line: "POST /api/v1/scripts/test", body: scriptDraft + "}", each: `"passed":true`, slow: wholePolicy, steep: wholePolicy},
+		{line: "POST /api/v1/scripts/test", body: scriptDraft + "}", each: `"passed":true`, slow: wholePolicy, steep: bySquare},
 		{line: "qmctl reload", want: "applied"},
 		{line: "POST /api/v1/scripts/save", body: scriptDraft + "}", want: `^\{"revision":"[0-9a-f]+"\}`, slow: "the tests begin to run beside it"},
 	},

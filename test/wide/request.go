@@ -19,7 +19,7 @@ import (
 
 // A request is timed so often, or until it has taken so long. The median counts.
 var (
-	mostRepeats = 5
+	mostRepeats = 3
 	enoughTime  = 600 * time.Millisecond
 )
 
