@@ -24,7 +24,7 @@ func TestOnePipelineIsReadAsItIsAmongAll(t *testing.T) {
 			t.Fatal("a step is not recorded")
 		}
 	}
-	defer w.Cut()
+	t.Cleanup(func() { _ = w.Cut() })
 	pipelines := func(entries iter.Seq2[Entry, error]) (found []observe.Snapshot) {
 		for entry, err := range entries {
 			if err != nil {
