@@ -12,7 +12,10 @@ var scenes = []scene{
 
 // controlJobs is the jobs about commands, calls and hosts.
 func controlJobs() []job {
-	jobs := slices.Concat(lifeOfHost("hosts", windowStep), lifeOfHost("hosts-with-families", familyStep))
+	jobs := slices.Concat(
+		lifeOfHost("hosts", windowStep, ""),
+		lifeOfHost("hosts-with-families", familyStep, "500 running plugins take a core from those that start or stop;"),
+	)
 	for _, sc := range scenes {
 		jobs = append(jobs, sc.jobs()...)
 	}

@@ -14,7 +14,7 @@ import (
 var restingTime = 5 * time.Second
 
 // lifeOfHost times a host with so many pipelines, whose memory is that of all its processes.
-func lifeOfHost(group, step string) (jobs []job) {
+func lifeOfHost(group, step, steep string) (jobs []job) {
 	furnish := func(s *site) error { return s.write("qm.yaml", "pipelines:"+manyPipelines(s.size, step)) }
 	running := func(s *site) error { return s.start() }
 	for _, phase := range []struct {
@@ -36,7 +36,7 @@ func lifeOfHost(group, step string) (jobs []job) {
 		{"resume", func(s *site) error { return cmp.Or(running(s), s.stop()) }, func(s *site) (measure.Cost, error) { return s.timeStart() }},
 	} {
 		jobs = append(jobs, job{
-			group: group, name: phase.name, unit: "pipelines", usual: 50, holds: "each pipeline has its tasks",
+			group: group, name: phase.name, unit: "pipelines", usual: 50, steep: steep, holds: "each pipeline has its tasks",
 			run: func(t trial) (measure.Cost, error) {
 				s, err := siteOf(t, furnish)
 				if err == nil {
