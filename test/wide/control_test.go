@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/qualimaster/qualimaster/layers/api"
@@ -51,16 +50,15 @@ func TestEveryCommandHasAJobAndTheJobsWork(t *testing.T) {
 		}
 	}
 	mostRepeats, restingTime = 1, 0
-	var groups sync.WaitGroup
-	defer groups.Wait()
 	for _, group := range slices.DeleteFunc(groupsOf(jobs), func(group string) bool { return group == inCluster.group }) {
-		groups.Go(func() { // all at once, as they often wait
+		t.Run(group, func(t *testing.T) {
+			t.Parallel()
 			var rows []row
 			for four := range slices.Chunk(slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.group != group }), 4) {
 				rows = append(rows, row{job: four[0], sizes: [3]int{small: 2}})
 			}
 			if measured, err := (survey{bin: bin}).measureAt(small, rows); err != nil || len(measured) != len(rows) {
-				t.Errorf("%s: %d of %d jobs work: %v", group, len(measured), len(rows), err)
+				t.Errorf("%d of %d jobs work: %v", len(measured), len(rows), err)
 			}
 		})
 	}
