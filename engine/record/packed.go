@@ -57,7 +57,7 @@ func (c *Column) unpack(data []byte, rows int) (rest []byte, ok bool) {
 	case c.Offsets == nil:
 		return unpackValues(data, &c.Ints, rows, 8, func(b []byte) int64 { return int64(packing.Uint64(b)) })
 	}
-	data, ok = unpackValues(data, &c.Offsets, rows+1, 4, func(b []byte) uint32 { return packing.Uint32(b) })
+	data, ok = unpackValues(data, &c.Offsets, rows+1, 4, packing.Uint32)
 	if !ok || c.Offsets[0] != 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[rows]) > len(data) {
 		return nil, false
 	}
