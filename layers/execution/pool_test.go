@@ -25,12 +25,16 @@ func TestAPoolKeepsOnlyTheBatchesInUse(t *testing.T) {
 			pool.put(0, latest)
 			time.Sleep(spareTime / 9)
 		}
-		synctest.Wait()
-		if kept := len(pool[0].batches); kept != 1 {
+		held := func() (batches int, trimming bool) {
+			pool[0].mu.Lock()
+			defer pool[0].mu.Unlock()
+			return len(pool[0].batches), pool[0].trimming
+		}
+		if kept, _ := held(); kept != 1 {
 			t.Errorf("it keeps %d for one in use", kept)
 		}
 		time.Sleep(3 * spareTime)
-		if synctest.Wait(); len(pool[0].batches) > 0 || pool[0].trimming {
+		if kept, trimming := held(); kept > 0 || trimming {
 			t.Error("it is not at rest")
 		}
 	})
