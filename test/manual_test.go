@@ -47,6 +47,8 @@ func TestTheReadmesFirstCommands(t *testing.T) {
 	p.must(os.Symlink(binaries, filepath.Join(p.dir, "bin")))
 	p.expectText(p.shell(lines), "2 passed, 0 failed", "tactic add_tasks", "12000 read, 12000 delivered")
 	p.expectTally("first/out.csv", 50)
+	p.run(0, "qmctl __complete -C first scale d", "demo/work")
+	p.run(0, "qmctl __complete -C first switch demo/work f", "fast")
 }
 
 func TestTheReadmesModelAndScript(t *testing.T) {

@@ -34,7 +34,9 @@ func Command() *cobra.Command {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			if cmd.GroupID = title; cmd.ValidArgs == nil {
+				cmd.ValidArgsFunction = g.completeNames
+			}
 			root.AddCommand(cmd)
 		}
 	}
