@@ -24,6 +24,8 @@ func (c *checker) call(t *ast.CallNode) (*node, error) {
 		return timeLiteral(t, name)
 	case slices.Contains(aggregateNames, name) && (!isExtreme || len(t.Arguments) < 2):
 		return c.aggregate(t, name)
+	case name == "avg":
+		return nil, mistake(t, `there is no function "avg"; write mean`)
 	case !isFunction:
 		return nil, mistake(t, "there is no function %q%s", name, fault.Suggest(name, c.functionNames()))
 	}

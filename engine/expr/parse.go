@@ -86,6 +86,13 @@ func tooDeep(offset int) error {
 	return errorAt(offset, "the expression is nested more than %d deep; split it over several nodes", maxNesting)
 }
 
+// fromSQL has advice for what a habit of SQL gives.
+var fromSQL = map[string]string{
+	`unexpected token Identifier("AND")`: "; write and",
+	`unexpected token Identifier("OR")`:  "; write or",
+	`unexpected token Operator("*")`:     "; to count records, write count()",
+}
+
 func syntaxError(err error) error {
 	var located *file.Error
 	switch {
@@ -94,5 +101,5 @@ func syntaxError(err error) error {
 	case located.Message == "unexpected token EOF":
 		return errorAt(located.To, "the expression ends too soon")
 	}
-	return errorAt(located.From, "%s", located.Message)
+	return errorAt(located.From, "%s%s", located.Message, fromSQL[located.Message])
 }

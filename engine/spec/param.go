@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/qualimaster/qualimaster/engine/fault"
@@ -83,7 +84,9 @@ func (t ParamType) parse(text string) (Value, error) {
 		text = strconv.FormatFloat(f, 'f', -1, 64)
 	case DurationParam:
 		d, err := time.ParseDuration(text)
-		if err != nil {
+		if err != nil && strings.HasSuffix(text, "d") {
+			return Value{}, fmt.Errorf("%q is not a duration; the largest unit is the hour, so a day is 24h", text)
+		} else if err != nil {
 			return Value{}, fmt.Errorf("%q is not a duration; write it with a unit, as in 250ms, 30s or 5m", text)
 		}
 		text = d.String()

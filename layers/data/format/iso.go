@@ -3,17 +3,17 @@ package format
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"time"
 )
 
 const (
-	errNotISO      = settingError("is not an ISO 8601 time such as 2024-01-31T09:30:00Z; describe it with `time_format`")
-	errDayAndMonth = settingError("does not tell day from month; set `time_format`, " +
-		`as in "%d/%m/%Y %H:%M:%S" or "%m/%d/%Y %H:%M:%S"`)
+	errNotISO  = settingError("is not an ISO 8601 time such as 2024-01-31T09:30:00Z; describe it with `time_format`")
+	dayOrMonth = "does not tell day from month; set `time_format`, " + `as in "%d/%m/%Y %H:%M:%S" or "%m/%d/%Y %H:%M:%S"`
 )
 
 var (
-	yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b`)
+	yearLast = regexp.MustCompile(`^\d\d?([-/.])\d\d?[-/.]\d\d(\d\d)?\b`)
 
 	// otherLayouts leave no doubt either. The first wholeLayouts are of a whole time, and the rest of its date.
 	otherLayouts = []string{
@@ -68,8 +68,8 @@ func whyNoTime(text []byte) error {
 		}
 		return settingError(hint)
 	}
-	if yearLast.Match(text) {
-		return errDayAndMonth
+	if date := yearLast.FindSubmatch(text); date != nil {
+		return settingError(strings.ReplaceAll(dayOrMonth, "/", string(date[1])))
 	}
 	return errNotISO
 }
