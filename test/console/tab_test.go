@@ -123,22 +123,36 @@ func (b tab) clickOn(selector string) {
 	b.clickFound(`(s => document.querySelector(s))`, selector)
 }
 
+// clickFound tries again if the page moves between aiming and clicking. Such a click has no effect.
 func (b tab) clickFound(find, what string) {
 	b.Helper()
 	var at []float64
 	b.await(fmt.Sprintf("%q can be clicked", what), func() bool {
 		before := at
 		at = evaluate[[]float64](b, `what => {
-			const e = `+find+`(what);
+			const e = window.aim = `+find+`(what);
 			if (!e) return [];
 			e.scrollIntoView({block: "nearest"});
 			const box = e.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
 			return e.contains(document.elementFromPoint(...at)) ? at : [];
 		}`, what)
-		return len(at) > 0 && slices.Equal(at, before) // a canvas moves its nodes as it fits them in
+		if len(at) == 0 || !slices.Equal(at, before) { // a canvas moves its nodes as it fits them in
+			return false
+		}
+		evaluate[bool](b, watchClick)
+		b.do(chromedp.MouseClickXY(at[0], at[1]))
+		return evaluate[bool](b, `() => clickHit()`)
 	})
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }
+
+// watchClick leaves a function that tells whether the next click has reached its aim.
+const watchClick = `() => {
+	let hit;
+	const watch = event => { if (!(hit = aim.contains(event.target))) { event.stopPropagation(); event.preventDefault(); } };
+	addEventListener("click", watch, {capture: true, once: true});
+	window.clickHit = () => { removeEventListener("click", watch, true); return hit ?? !aim.disabled; };
+	return true;
+}`
 
 // fill types over the text of the field with that name.
 func (b tab) fill(name, text string) {
