@@ -82,7 +82,8 @@ Description: stream processor that keeps pipelines inside their objectives
  tool qmctl, and the manual.
 END
   settle "$root"
-  dpkg-deb --root-owner-group -Zxz -z3 --build "$root" "dist/qualimaster_${number}_$2.deb" >/dev/null
+  dpkg-deb --root-owner-group -Zxz -z3 --build "$root" "$root.deb" >/dev/null
+  mv "$root.deb" "dist/qualimaster_${number}_$2.deb"
 }
 
 rm -rf dist && mkdir dist
