@@ -31,20 +31,29 @@ pipelines:
         map: {symbol: key, time_ms: id, price: 100 + id %% 1024 * 0.01, volume: id %% 512}
         keep: [symbol, time_ms, price, volume]
       raised: {from: ticks, map: {price: price * 1.0001}}
-      bumped: {from: raised, family: bump, parallelism: %d}
+      bumped: {from: raised, family: bump%s}
       %s
 `
 	discarded = "out: {from: bumped, sink: discard}"
 	written   = "out: {from: bumped, sink: file, with: {path: %q, format: csv}}"
 )
 
-// keyedStep is where W1's keyed map runs.
-type keyedStep struct{ name, member string }
+// keyedStep is where W1's keyed map runs, and in how many tasks.
+type keyedStep struct{ name, member, tasks string }
 
-var keyedSteps = []keyedStep{
-	{"W1 in the host", "{pipeline: {nodes: {out: {from: in, map: {volume: volume + 1}}}}}"},
-	{"W1 in plugins", "{plugin: ./bump}"},
-}
+const (
+	inHost   = "{pipeline: {nodes: {out: {from: in, map: {volume: volume + 1}}}}}"
+	inPlugin = "{plugin: ./bump}"
+)
+
+// By default a node has one task, to which nothing need be routed. Flink has one for each core.
+var (
+	asFlink    = fmt.Sprint(", parallelism: ", runtime.NumCPU())
+	keyedSteps = []keyedStep{
+		{"W1 in the host", inHost, ""}, {"  a task a core", inHost, asFlink},
+		{"W1 in a plugin", inPlugin, ""}, {"  a task a core", inPlugin, asFlink},
+	}
+)
 
 // runBumps returns a result for each keyed step.
 func (c contest) runBumps(records int) (results []result, err error) {
@@ -88,7 +97,7 @@ func (f *flink) bump(records int, output string) (took time.Duration, first time
 }
 
 func (c contest) bumpsHost(step keyedStep, records int, sink string) (*exec.Cmd, error) {
-	return c.hostOf(bumpsModel, step.member, records, runtime.NumCPU(), sink)
+	return c.hostOf(bumpsModel, step.member, records, step.tasks, sink)
 }
 
 func (c contest) bump(step keyedStep, records int, sink string) (measure.Cost, error) {
@@ -116,7 +125,7 @@ func (c contest) compareBumps(peer *flink, records int) error {
 			return err
 		}
 		if err := compareOutputs(ours, theirs); err != nil {
-			return fmt.Errorf("%s: %w", step.name, err)
+			return fmt.Errorf("%s%s: %w", step.member, step.tasks, err)
 		}
 	}
 	return nil
